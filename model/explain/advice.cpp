@@ -1,0 +1,152 @@
+#include "model/explain/advice.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "model/explain/coalescing.hpp"
+#include "model/occupancy/cliffs.hpp"
+#include "model/support/math.hpp"
+
+namespace wavecast {
+namespace {
+
+// A smaller gain is within the model's error, and not worth anyone's afternoon.
+constexpr double least_gain = 0.04;
+
+// Any speed-up shrinks the cost of a busy resource, so only a change aimed at a cause counts for
+// it.
+bool is_aimed_at(Change::Kind kind, Cause cause) {
+  using enum Cause;
+  const auto among = [&](std::initializer_list<Cause> causes) {
+    return std::ranges::find(causes, cause) != causes.end();
+  };
+  switch (kind) {
+    case Change::Kind::coalesce: return cause == uncoalesced;
+    case Change::Kind::ilp: return cause == compute;
+    case Change::Kind::in_flight: return cause == memory_latency;
+    case Change::Kind::registers:
+    case Change::Kind::shared_bytes: return among({low_occupancy, tail_wave});
+    default:
+      return among({too_few_blocks, too_few_threads, tail_wave, partial_warp, low_occupancy,
+                    block_dispatch, memory_latency, barriers, atomic_contention});
+  }
+}
+
+bool near(double a, double b) { return std::abs(a - b) <= 0.02 * std::max(a, b); }
+
+}  // namespace
+
+bool WorkAmount::matches(const WorkAmount& other) const {
+  return near(bytes, other.bytes) && near(instructions, other.instructions);
+}
+
+WorkAmount amount_of(const Launch& launch, const Work& work, const Architecture& arch) {
+  const WorkTotals sum = totals(work);
+  const auto threads = static_cast<double>(launch.block.count());
+  const double lanes = threads / std::ceil(threads / arch.warp_threads);
+  WorkAmount amount = {sum.useful_bytes, 0};
+  for (const double count : sum.instructions.values) amount.instructions += count * lanes;
+  // A kernel that does nothing else still runs its threads.
+  if (amount.bytes + amount.instructions == 0)
+    amount.instructions = threads * static_cast<double>(launch.grid.count());
+  return amount;
+}
+
+std::vector<Alternative> described_alternatives(const Scenario& scenario,
+                                                const WorkDescription& description) {
+  const Launch& launch = scenario.launch;
+  const MemoryGeometry geometry = geometry_of(scenario.gpu.arch);
+  std::vector<Alternative> alternatives;
+  const OccupancyQuery query = query_of(launch);
+  for (const Headroom& room : headroom(scenario.gpu.arch, query)) {
+    if (!room.gain || (room.knob != Knob::registers && room.knob != Knob::shared_bytes)) continue;
+    const OccupancyQuery leaner = with_value(query, room.knob, room.gain->value);
+    alternatives.push_back(
+        {{room.knob == Knob::registers ? Change::Kind::registers : Change::Kind::shared_bytes, "",
+          static_cast<double>(room.now), static_cast<double>(room.gain->value)},
+         {launch.grid, launch.block, leaner.resources, leaner.options},
+         scenario.work});
+  }
+
+  WorkDescription unrolled = description;
+  Change loads = {Change::Kind::in_flight};
+  for (AccessDescription& access : unrolled.memory) {
+    // A chase cannot be unrolled: each address is the last load's value.
+    if (access.op != MemoryOp::load || access.count < 4 * access.in_flight ||
+        (!access.after.empty() && access.after == access.buffer))
+      continue;
+    loads.from = std::max(loads.from, access.in_flight);
+    loads.to = std::max(loads.to, access.in_flight *= 4);
+  }
+  if (loads.to > 0) alternatives.push_back({loads, launch, to_work(unrolled, launch, geometry)});
+
+  WorkDescription interleaved = description;
+  interleaved.ilp *= 2;
+  alternatives.push_back({{Change::Kind::ilp, "", description.ilp, interleaved.ilp},
+                          launch,
+                          to_work(interleaved, launch, geometry)});
+  return alternatives;
+}
+
+std::vector<Alternative> regrouped_alternatives(const Scenario& scenario,
+                                                const WorkDescription& description) {
+  const Launch& launch = scenario.launch;
+  std::vector<Alternative> alternatives;
+  if (description.barriers > 0 || description.instructions[Pipe::shared] > 0 ||
+      launch.options.cluster_blocks > 1 ||
+      launch.resources.static_shared_bytes + launch.options.dynamic_shared_bytes > 0) {
+    return alternatives;
+  }
+  const double all_threads =
+      static_cast<double>(launch.grid.count()) * static_cast<double>(launch.block.count());
+  const Architecture& arch = scenario.gpu.arch;
+  for (int threads = arch.warp_threads; threads <= arch.max_threads_per_block; threads *= 2) {
+    const double blocks = std::ceil(all_threads / threads);
+    if (blocks > arch.max_grid_x) continue;
+    Launch changed = launch;
+    changed.block = {threads};
+    changed.grid = {static_cast<int64_t>(blocks)};
+    alternatives.push_back(
+        {{Change::Kind::block_size, "", static_cast<double>(launch.block.count()), 1.0 * threads},
+         changed,
+         to_work(description, changed, geometry_of(arch))});
+  }
+  return alternatives;
+}
+
+void advise(const Scenario& scenario, const LaunchTime& time,
+            const std::vector<Alternative>& alternatives, std::vector<Finding>& findings) {
+  const Architecture& arch = scenario.gpu.arch;
+  const WorkAmount amount = amount_of(scenario.launch, scenario.work, arch);
+  const auto consider = [&](const Alternative& alternative) {
+    if (!amount.matches(amount_of(alternative.launch, alternative.work, arch))) return;
+    const Scenario changed = {scenario.gpu, alternative.launch, alternative.work, scenario.cold};
+    const std::optional<LaunchTime> changed_time = predict_time(changed);
+    if (!changed_time || changed_time->time_ns > (1 - least_gain) * time.time_ns) return;
+    const Advice advice = {alternative.change, changed_time->time_ns};
+    for (Finding& finding : findings) {
+      if (!is_aimed_at(advice.change.kind, finding.cause)) continue;
+      const double eased_ns = finding.cost_ns - cost_of(finding.cause, changed, *changed_time);
+      if (eased_ns < 0.5 * std::min(finding.cost_ns, time.time_ns - advice.time_ns)) continue;
+      if (!finding.advice) finding.advice = advice;
+      // Of two that tie, the smaller change is the better advice.
+      const auto size = [](const Change& change) {
+        return std::abs(std::log(change.to / change.from));
+      };
+      const double ratio = advice.time_ns / finding.advice->time_ns;
+      const bool ties =
+          std::abs(ratio - 1) < 0.01 && advice.change.kind == finding.advice->change.kind;
+      if (ties ? size(advice.change) < size(finding.advice->change) : ratio < 1)
+        finding.advice = advice;
+    }
+  };
+  for (const Alternative& alternative : alternatives) consider(alternative);
+  if (const MemoryStream* stream = most_wasteful_stream(scenario.work, arch)) {
+    consider({{Change::Kind::coalesce, scenario.work.buffers[stream->buffer].name,
+               stream->shape.sectors, fewest_sectors(stream->shape, arch)},
+              scenario.launch,
+              coalesced(scenario.work, arch)});
+  }
+}
+
+}  // namespace wavecast

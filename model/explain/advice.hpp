@@ -1,0 +1,40 @@
+// Advice is only ever a change that the model has tried.
+#pragma once
+
+#include <functional>
+
+#include "model/explain/findings.hpp"
+
+namespace wavecast {
+
+struct Alternative {
+  Change change;
+  Launch launch;
+  Work work;
+};
+
+// Supplies the alternatives that need the launch file worked out again, or a new compile.
+using AlternativeSource = std::function<std::vector<Alternative>()>;
+
+// The same description with fewer registers, less shared memory, or more independent work.
+std::vector<Alternative> described_alternatives(const Scenario& scenario,
+                                                const WorkDescription& description);
+
+// The same threads in blocks of other sizes. None where a block's threads work together.
+std::vector<Alternative> regrouped_alternatives(const Scenario& scenario,
+                                                const WorkDescription& description);
+
+// Useful bytes and thread instructions: what must stay the same for times to be comparable.
+struct WorkAmount {
+  double bytes = 0;
+  double instructions = 0;
+
+  bool matches(const WorkAmount& other) const;
+};
+WorkAmount amount_of(const Launch& launch, const Work& work, const Architecture& arch);
+
+// Gives each finding the fastest alternative that does the same work and eases its cause.
+void advise(const Scenario& scenario, const LaunchTime& time,
+            const std::vector<Alternative>& alternatives, std::vector<Finding>& findings);
+
+}  // namespace wavecast

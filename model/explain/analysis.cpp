@@ -1,0 +1,81 @@
+#include "model/explain/analysis.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "model/gpu/parameters.hpp"
+
+namespace wavecast {
+namespace {
+
+// Standard deviations either side of the mean that hold 80% of a normal distribution.
+constexpr double deviations_for_range = 1.2816;
+
+double doubt(const Parameter& parameter) {
+  constexpr Per<Origin, double> by_origin = {{0, 0.03, 0.05, 0.25}};
+  return parameter.uncertainty.value_or(by_origin[parameter.origin]);
+}
+
+// The fewest resident blocks that reach 90% of the best rate, which rises with their number.
+int64_t saturation_blocks(const Gpu& gpu, const BlockCost& cost, const Residency& residency) {
+  const auto rate = [&](int64_t blocks) {
+    return steady_rate(gpu, cost, static_cast<double>(blocks), residency.sms);
+  };
+  int64_t low = 1;
+  auto high = static_cast<int64_t>(residency.blocks);
+  const double enough = 0.9 * rate(high);
+  while (low < high) {
+    const int64_t middle = (low + high) / 2;
+    if (rate(middle) >= enough) {
+      high = middle;
+    } else {
+      low = middle + 1;
+    }
+  }
+  return low;
+}
+
+}  // namespace
+
+double range_factor(const Scenario& scenario) {
+  const Residency residency = residency_of(scenario);
+  Gpu gpu = scenario.gpu;
+  // The model's form was checked only on the cards that were measured.
+  const double form_error =
+      gpu.model_error.value * (gpu.model_error.origin == Origin::estimated ? 2 : 1);
+  double variance = std::pow(std::log1p(form_error) / deviations_for_range, 2);
+  for (const ParameterInfo& info : timing_parameters()) {
+    Parameter& parameter = info.in(gpu);
+    const double value = parameter.value;
+    const auto time_at = [&](double factor) {
+      parameter.value = std::clamp(value * factor, info.lowest, info.highest);
+      return launch_time(gpu, scenario.work, residency, scenario.cold).time_ns;
+    };
+    const double factor = std::exp(doubt(parameter));
+    if (factor > 1) variance += std::pow(std::log(time_at(factor) / time_at(1 / factor)) / 2, 2);
+    parameter.value = value;
+  }
+  return std::exp(deviations_for_range * std::sqrt(variance));
+}
+
+std::optional<Analysis> analyze(const Scenario& scenario, const AlternativeSource& alternatives) {
+  const std::optional<LaunchTime> time = predict_time(scenario);
+  if (!time) return std::nullopt;
+  Analysis analysis;
+  analysis.time = *time;
+  const double factor = range_factor(scenario);
+  analysis.low_ns = time->time_ns / factor;
+  analysis.high_ns = time->time_ns * factor;
+  analysis.saturation_threads =
+      saturation_blocks(scenario.gpu, time->cost, residency_of(scenario)) *
+      scenario.launch.block.count();
+  const auto blocks = static_cast<double>(scenario.work.blocks());
+  analysis.counts = {totals(scenario.work), blocks * time->cost.l2_sectors,
+                     blocks * time->cost.dram_read_bytes, blocks * time->cost.dram_write_bytes,
+                     time->mean_warps_per_sm / scenario.gpu.arch.max_warps_per_sm};
+  analysis.findings = find_causes(scenario, *time);
+  if (alternatives) advise(scenario, *time, alternatives(), analysis.findings);
+  return analysis;
+}
+
+}  // namespace wavecast

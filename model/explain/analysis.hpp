@@ -1,0 +1,34 @@
+// All that the model says of one scenario.
+#pragma once
+
+#include "model/explain/advice.hpp"
+
+namespace wavecast {
+
+// Over the whole launch, as a profiler would count them.
+struct Counts {
+  WorkTotals work;
+  double l2_sectors = 0;
+  double dram_read_bytes = 0;
+  double dram_write_bytes = 0;
+  double achieved_occupancy = 0;
+};
+
+struct Analysis {
+  LaunchTime time;
+  double low_ns = 0;
+  double high_ns = 0;
+  int64_t saturation_threads = 0;
+  Counts counts;
+  std::vector<Finding> findings;
+};
+
+// Nothing if it cannot launch. Without `alternatives` there is no advice.
+std::optional<Analysis> analyze(const Scenario& scenario,
+                                const AlternativeSource& alternatives = {});
+
+// The factor either side of the time that should hold four measurements in five. It grows with the
+// doubt about those parameters that this scenario leans on.
+double range_factor(const Scenario& scenario);
+
+}  // namespace wavecast

@@ -1,0 +1,18 @@
+// Accesses that move more sectors than their bytes need.
+#pragma once
+
+#include "model/gpu/architecture.hpp"
+#include "model/kernel/work.hpp"
+
+namespace wavecast {
+
+// The sectors that the request's bytes would fill if they lay side by side.
+double fewest_sectors(const RequestShape& shape, const Architecture& arch);
+
+// The one that wastes the most sectors over the launch, or null.
+const MemoryStream* most_wasteful_stream(const Work& work, const Architecture& arch);
+
+// The same work with every wasteful load and store made contiguous.
+Work coalesced(Work work, const Architecture& arch);
+
+}  // namespace wavecast

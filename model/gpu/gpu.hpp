@@ -1,0 +1,91 @@
+// A whole GPU: its architecture, its spec sheet and the parameters of the time model.
+// parameters.cpp says what each parameter means.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/gpu/architecture.hpp"
+#include "model/support/pipe.hpp"
+
+namespace wavecast {
+
+// From most to least trusted.
+enum class Origin { given, measured, published, estimated };
+template <>
+inline constexpr auto names_of<Origin> =
+    std::to_array<std::string_view>({"given", "measured", "published", "estimated"});
+
+struct Parameter {
+  double value = 0;
+  Origin origin = Origin::estimated;
+  std::optional<double> uncertainty;  // One standard deviation, as a share of the value.
+};
+
+struct LaunchTiming {
+  Parameter floor_ns, memory_floor_ns, dispatch_ns, head_start_ns, refill_ns, warp_start_cycles,
+      argument_cycles;
+};
+
+struct PipeTiming {
+  Parameter per_clock, latency_cycles;
+};
+
+struct SmTiming {
+  Per<Pipe, PipeTiming> pipes;
+  Parameter issue_per_clock, issue_interference, other_cycles, access_cycles;
+  Parameter barrier_cycles, barrier_warp_cycles, fence_ns, fence_warp_ns;
+  Parameter lockstep_share, overlap_softness;
+  Parameter read_bytes_per_clock, requests_per_clock;
+};
+
+struct L1Timing {
+  Parameter kib, usable_share, latency_cycles, pass_cycles, line_cycles;
+};
+
+// A cache that the whole chip shares.
+struct ChipCache {
+  double mib = 0;  // 0: the chip has none.
+  Parameter usable_share, shared_copies, written_copies, latency_ns, spread_ns, gb_per_s,
+      requests_per_ns;
+};
+
+struct DramTiming {
+  Parameter latency_ns, spread_ns, queue_ns, write_queue_ns;
+  Parameter read_efficiency, write_efficiency, turnaround, page_cost_bytes;
+};
+
+struct MemoryTiming {
+  Parameter contiguous_spread, store_line_requests, partial_store_cost, cache_edge,
+      bandwidth_softness;
+  Parameter tlb_reach_gib, tlb_miss_ns;
+  Parameter atomic_address_ns, atomic_sector_ns, atomic_units, atomic_imbalance, atomic_latency_ns;
+};
+
+struct Gpu {
+  std::string id;
+  std::string name;
+  std::vector<std::string> aliases;
+  std::string source;  // Of the spec sheet.
+  Architecture arch;
+  SmLayout layout;
+  double clock_mhz = 0;
+  double dram_gb_per_s = 0;
+  std::optional<double> dram_gib;
+
+  LaunchTiming launch;
+  SmTiming sm;
+  L1Timing l1;
+  std::vector<ChipCache> caches = {ChipCache{}};  // From L2 outwards.
+  DramTiming dram;
+  MemoryTiming memory;
+  Parameter model_error;
+
+  std::string estimated_from;          // The measured relative behind the estimates, if any.
+  std::vector<std::string> fitted_to;  // Digests of the sample files behind the measurements.
+
+  double cycle_ns() const { return 1e3 / clock_mhz; }
+};
+
+}  // namespace wavecast

@@ -1,0 +1,204 @@
+#include "model/gpu/parameters.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace wavecast {
+namespace {
+
+template <class Part>
+std::function<Parameter&(Gpu&)> at(Part Gpu::*part, Parameter Part::*field) {
+  return [=](Gpu& gpu) -> Parameter& { return gpu.*part.*field; };
+}
+
+std::function<Parameter&(Gpu&)> at(size_t cache, Parameter ChipCache::*field) {
+  return [=](Gpu& gpu) -> Parameter& { return gpu.caches[cache].*field; };
+}
+
+constexpr double tiny = 1e-6;
+constexpr double huge = 1e9;
+
+std::vector<ParameterInfo> launch_parameters() {
+  using L = LaunchTiming;
+  const auto launch = &Gpu::launch;
+  return {
+      {"launch_floor_ns", "Fixed cost of a launch, back to back in a graph",
+       at(launch, &L::floor_ns)},
+      {"launch_memory_floor_ns", "More, for a launch that touches memory",
+       at(launch, &L::memory_floor_ns)},
+      {"block_dispatch_ns", "Least time between two blocks' starts, chip-wide",
+       at(launch, &L::dispatch_ns), Scaling::on_chip},
+      {"dispatch_head_start_ns",
+       "Part of the fixed cost during which blocks are already dispatched",
+       at(launch, &L::head_start_ns)},
+      {"block_refill_ns", "From a block's end to the next one's start in its slot",
+       at(launch, &L::refill_ns), Scaling::on_chip},
+      {"warp_start_cycles", "More, for each warp of the block", at(launch, &L::warp_start_cycles)},
+      {"argument_cycles", "Reading a thread index or kernel argument",
+       at(launch, &L::argument_cycles)},
+  };
+}
+
+std::vector<ParameterInfo> pipe_parameters() {
+  std::vector<ParameterInfo> table;
+  for (const Pipe pipe : every<Pipe>()) {
+    const std::string name = name_of(pipe);
+    table.push_back({name + "_per_clock",
+                     "Threads' " + name + " instructions per clock and SM; 0 if it has none",
+                     [=](Gpu& gpu) -> Parameter& { return gpu.sm.pipes[pipe].per_clock; }});
+    table.push_back({name + "_latency_cycles",
+                     "From one " + name + " instruction to one that needs its result",
+                     [=](Gpu& gpu) -> Parameter& { return gpu.sm.pipes[pipe].latency_cycles; }});
+  }
+  return table;
+}
+
+std::vector<ParameterInfo> sm_parameters() {
+  using S = SmTiming;
+  const auto sm = &Gpu::sm;
+  const auto l1 = &Gpu::l1;
+  const Scaling same = Scaling::same;
+  return {
+      {"issue_per_clock", "Warp instructions issued per clock and SM", at(sm, &S::issue_per_clock),
+       same, tiny, huge, false},
+      {"issue_interference", "Issue slots that a busy pipe loses to each other instruction",
+       at(sm, &S::issue_interference), same, 0, 1},
+      {"other_cycles", "A warp's time on a move or branch", at(sm, &S::other_cycles)},
+      {"access_cycles", "A warp's time on issuing a memory access", at(sm, &S::access_cycles)},
+      {"barrier_cycles", "A barrier's fixed latency", at(sm, &S::barrier_cycles)},
+      {"barrier_warp_cycles", "The barrier unit's time for each warp",
+       at(sm, &S::barrier_warp_cycles)},
+      {"fence_ns", "A device-wide fence on an idle SM", at(sm, &S::fence_ns), Scaling::on_chip},
+      {"fence_warp_ns", "More, for each warp on the SM that also fences", at(sm, &S::fence_warp_ns),
+       Scaling::on_chip},
+      {"lockstep_share", "Share of a block's own issue time that its memory waits cannot hide",
+       at(sm, &S::lockstep_share), same, 0, 1},
+      {"overlap_softness", "How poorly arithmetic and memory waits overlap; 0 is perfectly",
+       at(sm, &S::overlap_softness), same, 0, 0.9},
+      {"sm_read_bytes_per_clock", "From L2 into one SM", at(sm, &S::read_bytes_per_clock), same,
+       tiny},
+      {"sm_requests_per_clock", "From one SM to L2: lines read, or sectors written",
+       at(sm, &S::requests_per_clock), same, tiny},
+      {"l1_kib", "L1 and shared memory together; L1 alone where they are separate",
+       at(l1, &L1Timing::kib), same, 0, huge, false},
+      {"l1_usable_share", "Share of L1 that holds data", at(l1, &L1Timing::usable_share), same,
+       tiny, 1.2},
+      {"l1_latency_cycles", "An L1 hit", at(l1, &L1Timing::latency_cycles)},
+      {"l1_pass_cycles", "One pass over L1's data banks", at(l1, &L1Timing::pass_cycles)},
+      {"l1_line_cycles", "One tag lookup in L1", at(l1, &L1Timing::line_cycles)},
+  };
+}
+
+std::vector<ParameterInfo> cache_parameters(size_t cache) {
+  using C = ChipCache;
+  const std::string key = text("l{}_", cache + 2);
+  return {
+      {key + "usable_share", "Share of it that holds data which one SM uses",
+       at(cache, &C::usable_share), Scaling::same, tiny, 1.2},
+      {key + "shared_copies", "Room taken by data that every SM reads, against that",
+       at(cache, &C::shared_copies), Scaling::same, 1, 8},
+      {key + "written_copies", "Room taken by written data, likewise",
+       at(cache, &C::written_copies), Scaling::same, 1, 8},
+      {key + "latency_ns", "A hit, from the SM and back", at(cache, &C::latency_ns),
+       Scaling::on_chip},
+      {key + "spread_ns", "Added to the slowest of e independent hits", at(cache, &C::spread_ns),
+       Scaling::on_chip},
+      {key + "gb_per_s", "Read bandwidth", at(cache, &C::gb_per_s), Scaling::fabric, tiny},
+      {key + "requests_per_ns", "Lines read, or sectors written, chip-wide",
+       at(cache, &C::requests_per_ns), Scaling::fabric, tiny},
+  };
+}
+
+std::vector<ParameterInfo> memory_parameters() {
+  using D = DramTiming;
+  using M = MemoryTiming;
+  const auto dram = &Gpu::dram;
+  const auto memory = &Gpu::memory;
+  const Scaling same = Scaling::same;
+  return {
+      {"dram_latency_ns", "A miss in every cache, on an idle chip", at(dram, &D::latency_ns)},
+      {"dram_spread_ns", "Added to the slowest of e independent misses", at(dram, &D::spread_ns)},
+      {"dram_queue_ns", "Scale of the wait in DRAM's queues under load", at(dram, &D::queue_ns)},
+      {"dram_write_queue_ns", "More, if all the traffic were writes", at(dram, &D::write_queue_ns)},
+      {"dram_read_efficiency", "Share of the rated bandwidth that reads reach",
+       at(dram, &D::read_efficiency), same, tiny, 1.1},
+      {"dram_write_efficiency", "Share of it that writes reach", at(dram, &D::write_efficiency),
+       same, tiny, 1.1},
+      {"dram_turnaround", "Time added when reads and writes mix evenly", at(dram, &D::turnaround),
+       same, 0, 10},
+      {"dram_page_cost_bytes", "Bytes that could move in the time it takes to open a page",
+       at(dram, &D::page_cost_bytes)},
+      {"contiguous_spread", "How far neighbouring lines' latencies are independent, 0 to 1",
+       at(memory, &M::contiguous_spread), same, 0, 1},
+      {"store_line_requests", "Least requests that a stored line takes",
+       at(memory, &M::store_line_requests)},
+      {"partial_store_cost", "Factor on those when sectors are only partly written",
+       at(memory, &M::partial_store_cost), same, 1, 16},
+      {"cache_edge", "How abruptly hits end when data outgrows a cache", at(memory, &M::cache_edge),
+       same, 1, 60},
+      {"bandwidth_softness", "How early a bandwidth limit is felt; 0 is only once it is reached",
+       at(memory, &M::bandwidth_softness), same, 0.01, 0.9},
+      {"tlb_reach_gib", "Memory that address translation covers without missing",
+       at(memory, &M::tlb_reach_gib), Scaling::particular, tiny},
+      {"tlb_miss_ns", "The chip's time for each miss beyond that", at(memory, &M::tlb_miss_ns),
+       Scaling::particular},
+      {"atomic_address_ns", "Between two atomics on one address", at(memory, &M::atomic_address_ns),
+       Scaling::on_chip},
+      {"atomic_sector_ns", "An atomic unit's time for one sector", at(memory, &M::atomic_sector_ns),
+       Scaling::on_chip},
+      {"atomic_units", "Atomic units that work at once", at(memory, &M::atomic_units),
+       Scaling::fabric, 1},
+      {"atomic_imbalance", "How unevenly a few lines fall on those units",
+       at(memory, &M::atomic_imbalance)},
+      {"atomic_latency_ns", "Added to a load's latency when an atomic returns a value",
+       at(memory, &M::atomic_latency_ns), Scaling::on_chip},
+      {"model_error", "The error that four in five unseen probes stay within",
+       [](Gpu& gpu) -> Parameter& { return gpu.model_error; }, same, 0, 10, false},
+  };
+}
+
+double scale_factor(Scaling scaling, const Gpu& from, const Gpu& to) {
+  const double clock = to.clock_mhz / from.clock_mhz;
+  const double cores = clock * to.layout.sms / from.layout.sms;
+  switch (scaling) {
+    case Scaling::on_chip: return 1 / clock;
+    case Scaling::fabric: return std::cbrt(cores * cores * to.dram_gb_per_s / from.dram_gb_per_s);
+    case Scaling::same:
+    case Scaling::particular: break;
+  }
+  return 1;
+}
+
+}  // namespace
+
+const std::vector<ParameterInfo>& timing_parameters() {
+  static const std::vector<ParameterInfo> table = [] {
+    std::vector<ParameterInfo> all;
+    for (const auto& part : {launch_parameters(), pipe_parameters(), sm_parameters(),
+                             cache_parameters(0), memory_parameters()}) {
+      all.insert(all.end(), part.begin(), part.end());
+    }
+    return all;
+  }();
+  return table;
+}
+
+const ParameterInfo* find_parameter(std::string_view key) {
+  const auto found = std::ranges::find(timing_parameters(), key, &ParameterInfo::key);
+  return found == timing_parameters().end() ? nullptr : &*found;
+}
+
+void estimate_from(const Gpu& relative, Gpu& gpu, bool particular_too) {
+  for (const ParameterInfo& info : timing_parameters()) {
+    if (info.scaling == Scaling::particular && !particular_too) continue;
+    const double value = info.of(relative).value * scale_factor(info.scaling, relative, gpu);
+    info.in(gpu) = {std::clamp(value, info.lowest, info.highest), Origin::estimated, {}};
+  }
+}
+
+Origin overall_origin(const Gpu& gpu) {
+  return std::max({Origin::measured, gpu.dram.latency_ns.origin, gpu.dram.read_efficiency.origin,
+                   gpu.caches.front().latency_ns.origin, gpu.launch.dispatch_ns.origin});
+}
+
+}  // namespace wavecast

@@ -1,0 +1,45 @@
+// The table of timing parameters: their keys in a GPU file, meanings, ranges and scaling rules.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "model/gpu/gpu.hpp"
+
+namespace wavecast {
+
+// How to carry a parameter from one chip to another, by their spec sheets.
+enum class Scaling {
+  same,       // In cycles, a ratio, or set by technology more than by size.
+  on_chip,    // A time that follows the core clock.
+  fabric,     // A rate that follows the cores and, more weakly, the memory system.
+  particular  // Says nothing about another chip.
+};
+
+struct ParameterInfo {
+  std::string key;
+  std::string meaning;
+  std::function<Parameter&(Gpu&)> in;
+  Scaling scaling = Scaling::same;
+  double lowest = 0;
+  double highest = 1e9;
+  bool fitted = true;  // False for those that the driver or the vendor states.
+
+  const Parameter& of(const Gpu& gpu) const {
+    return in(const_cast<Gpu&>(gpu));  // NOLINT(cppcoreguidelines-pro-type-const-cast): only read.
+  }
+};
+
+const std::vector<ParameterInfo>& timing_parameters();
+
+// Nothing if there is no such key.
+const ParameterInfo* find_parameter(std::string_view key);
+
+// Gives `gpu` each of `relative`'s parameters, scaled by the two spec sheets and marked estimated.
+void estimate_from(const Gpu& relative, Gpu& gpu, bool particular_too);
+
+// The least trusted origin among the parameters that set most kernels' time.
+Origin overall_origin(const Gpu& gpu);
+
+}  // namespace wavecast

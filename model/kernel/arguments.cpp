@@ -1,0 +1,105 @@
+#include "model/kernel/arguments.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstring>
+
+#include "model/support/hash.hpp"
+#include "model/support/small_float.hpp"
+
+namespace wavecast {
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "GPUs are little-endian");
+
+// In [0, 1), with few enough digits that a float cannot round it up to 1.
+double random_share(const BufferField& field, uint64_t index) {
+  const uint64_t bits = mix_bits(index ^ field.seed);
+  const int digits = is_integer(field.type) || field.type == ScalarType::f64 ? 53 : 24;
+  return static_cast<double>(bits >> (64 - digits)) / static_cast<double>(uint64_t{1} << digits);
+}
+
+// A Feistel network shuffles a power of four; walking on from values past the end shuffles the
+// rest.
+uint64_t shuffled(uint64_t index, uint64_t count, uint64_t seed) {
+  const int half_bits = static_cast<int>(std::bit_width(count - 1) + 1) / 2;
+  const uint64_t mask = (uint64_t{1} << half_bits) - 1;
+  do {
+    for (uint64_t round = 0; round < 4; ++round) {
+      const uint64_t low = index & mask;
+      index = low << half_bits |
+              ((index >> half_bits) ^ (mix_bits(low ^ (seed + (round << 56))) & mask));
+    }
+  } while (index >= count);
+  return index;
+}
+
+long double element(const BufferField& field, uint64_t index, uint64_t count) {
+  const long double range = field.high - field.low;
+  const auto position = static_cast<long double>(index);
+  switch (field.fill) {
+    case Fill::zeros: return 0;
+    case Fill::constant: return field.low;
+    case Fill::iota: return field.low + (position < range ? position : std::fmod(position, range));
+    case Fill::uniform: return field.low + range * random_share(field, index);
+    case Fill::sorted: return field.low + range * (position + random_share(field, index)) / count;
+    case Fill::permutation: return field.low + shuffled(index, count, field.seed);
+    case Fill::bernoulli: return random_share(field, index) < field.low ? 1 : 0;
+    case Fill::offsets: break;
+  }
+  if (index == 0 || index + 1 == count) return index == 0 ? field.low : field.high;
+  return field.low + range * (position + random_share(field, index) - 0.5) / (count - 1);
+}
+
+}  // namespace
+
+size_t size_of(ScalarType type) {
+  constexpr Per<ScalarType, size_t> sizes = {{1, 2, 4, 8, 1, 2, 4, 8, 2, 2, 4, 8}};
+  return sizes[type];
+}
+
+uint64_t encode(ScalarType type, long double value) {
+  switch (type) {
+    case ScalarType::f16: return half_format.encode(static_cast<double>(value));
+    case ScalarType::bf16: return bfloat_format.encode(static_cast<double>(value));
+    case ScalarType::f32: return std::bit_cast<uint32_t>(static_cast<float>(value));
+    case ScalarType::f64: return std::bit_cast<uint64_t>(static_cast<double>(value));
+    default: break;
+  }
+  return value < 0 ? static_cast<uint64_t>(static_cast<int64_t>(std::floor(value)))
+                   : static_cast<uint64_t>(value);
+}
+
+void BufferRecipe::read(uint64_t offset_bytes, std::span<std::byte> to) const {
+  if (contents) {
+    std::memcpy(to.data(), contents->data() + offset_bytes, to.size());
+    return;
+  }
+  std::ranges::fill(to, std::byte{0});
+  const uint64_t end_bytes = offset_bytes + to.size();
+  for (const BufferField& field : fields) {
+    if (field.fill == Fill::zeros) continue;
+    const size_t size = size_of(field.type);
+    for (uint64_t index = offset_bytes / record_bytes; index * record_bytes < end_bytes; ++index) {
+      const uint64_t start = index * record_bytes + field.offset_bytes;
+      const uint64_t first = std::max(start, offset_bytes);
+      const uint64_t last = std::min(start + size, end_bytes);
+      if (first >= last) continue;
+      const uint64_t bits =
+          encode(field.type, element(field, index, count)) >> (8 * (first - start));
+      std::memcpy(&to[first - offset_bytes], &bits, last - first);
+    }
+  }
+}
+
+std::vector<std::byte> Argument::with_addresses(std::span<const uint64_t> buffer_addresses) const {
+  std::vector<std::byte> result = bytes;
+  for (const Pointer& pointer : pointers) {
+    const uint64_t address = buffer_addresses[pointer.buffer] + pointer.offset_bytes;
+    std::memcpy(&result[pointer.at], &address, sizeof address);
+  }
+  return result;
+}
+
+}  // namespace wavecast

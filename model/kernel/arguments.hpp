@@ -1,0 +1,73 @@
+// A kernel's arguments. Buffers are recipes, not data: any element is a function of its index.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "model/support/names.hpp"
+
+namespace wavecast {
+
+enum class ScalarType { i8, i16, i32, i64, u8, u16, u32, u64, f16, bf16, f32, f64 };
+template <>
+inline constexpr auto names_of<ScalarType> = std::to_array<std::string_view>(
+    {"i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64", "f16", "bf16", "f32", "f64"});
+
+size_t size_of(ScalarType type);
+constexpr bool is_integer(ScalarType type) { return type < ScalarType::f16; }
+constexpr bool is_signed_integer(ScalarType type) { return type < ScalarType::u8; }
+
+// The value's bytes, lowest first. Integers are rounded down, and wrap.
+uint64_t encode(ScalarType type, long double value);
+
+enum class Fill { zeros, iota, uniform, constant, sorted, permutation, bernoulli, offsets };
+template <>
+inline constexpr auto names_of<Fill> = std::to_array<std::string_view>(
+    {"zeros", "iota", "uniform", "constant", "sorted", "permutation", "bernoulli", "offsets"});
+
+// One member of a buffer's records. A plain buffer has just one.
+struct BufferField {
+  ScalarType type = ScalarType::f32;
+  size_t offset_bytes = 0;
+  Fill fill = Fill::zeros;
+  long double low = 0;  // Also the value of `constant`, and the chance of a 1 for `bernoulli`.
+  long double high = 1;
+  uint64_t seed = 0;
+};
+
+struct BufferRecipe {
+  std::string name;
+  uint64_t count = 0;
+  size_t record_bytes = 0;
+  std::vector<BufferField> fields;
+  std::shared_ptr<const std::string> contents;  // From a file, in place of the fills.
+  bool reset = false;                           // Refilled before each launch, untimed.
+
+  uint64_t bytes() const { return count * record_bytes; }
+  // Any range within the buffer.
+  void read(uint64_t offset_bytes, std::span<std::byte> to) const;
+};
+
+// One kernel parameter: its bytes, with the buffers' addresses still to be put in.
+struct Argument {
+  struct Pointer {
+    size_t at = 0;  // Within `bytes`.
+    size_t buffer = 0;
+    uint64_t offset_bytes = 0;  // Within that buffer.
+  };
+  std::vector<std::byte> bytes;
+  std::vector<Pointer> pointers;
+
+  std::vector<std::byte> with_addresses(std::span<const uint64_t> buffer_addresses) const;
+};
+
+struct Arguments {
+  std::vector<Argument> parameters;
+  std::vector<BufferRecipe> buffers;
+};
+
+}  // namespace wavecast

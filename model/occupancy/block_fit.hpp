@@ -1,0 +1,42 @@
+// How many blocks one SM holds, by NVIDIA's rules. This is the hot path: no allocation.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+
+#include "model/gpu/architecture.hpp"
+#include "model/support/names.hpp"
+
+namespace wavecast {
+
+enum class Limiter { warps, blocks, registers, shared_memory, barriers, cluster };
+template <>
+inline constexpr auto names_of<Limiter> = std::to_array<std::string_view>(
+    {"warps", "blocks", "registers", "shared_memory", "barriers", "cluster"});
+
+inline constexpr int unlimited = std::numeric_limits<int>::max();
+
+struct BlockNeeds {
+  int threads = 0;    // At least 1.
+  int registers = 0;  // Per thread. 0 sets no limit.
+  int shared_bytes = 0;
+  int barriers = 1;
+  int carveout_pct = 100;
+  int cluster_blocks = 1;
+};
+
+struct BlockFit {
+  int blocks = 0;
+  int warps_per_block = 0;
+  Per<Limiter, int> limits;        // The blocks that each resource alone would allow.
+  int registers_per_block = 0;     // As the launch check counts them, after rounding.
+  int shared_bytes_per_block = 0;  // With the reserve, after rounding.
+  int shared_pool_bytes = 0;
+};
+
+BlockFit fit_blocks(const Architecture& arch, const BlockNeeds& needs);
+
+// The smallest shared-memory configuration that holds `bytes`.
+int smallest_carveout_bytes(const Architecture& arch, int64_t bytes);
+
+}  // namespace wavecast

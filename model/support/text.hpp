@@ -1,0 +1,31 @@
+// Small string helpers. fmt's formatting machinery is compiled once, in text.cpp.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace wavecast {
+
+std::string format_packed(fmt::string_view pattern, fmt::format_args arguments);
+
+// fmt::format, checked at compile time.
+template <class... Args>
+std::string text(fmt::format_string<Args...> pattern, Args&&... arguments) {
+  return format_packed(pattern, fmt::make_format_args(arguments...));
+}
+
+std::string lowercase(std::string_view input);
+std::string_view trimmed(std::string_view input);
+std::vector<std::string> split(std::string_view input, char separator);
+std::string join(const std::vector<std::string>& parts, std::string_view separator);
+
+// "a, b and c", with `conjunction` before the last.
+std::string in_words(const std::vector<std::string>& parts, std::string_view conjunction = "and");
+
+// A remedy for an unknown name: the nearest known one if any is close, or else the choices.
+std::string suggest(std::string_view unknown, const std::vector<std::string>& known);
+
+}  // namespace wavecast

@@ -1,0 +1,117 @@
+#include "model/timing/block_cost.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "model/timing/memory_cost.hpp"
+
+namespace wavecast {
+namespace {
+
+// One warp's use of its SM during one repeat of a phase.
+struct WarpCycles {
+  double chain = 0;     // Alone on the SM.
+  double sub_core = 0;  // Of its sub-core's busiest unit.
+  double shared = 0;    // Of the SM's shared-memory pipe.
+};
+
+WarpCycles warp_cycles(const Gpu& gpu, const Phase& phase) {
+  const SmTiming& sm = gpu.sm;
+  const double slot_cycles = gpu.arch.sub_cores / sm.issue_per_clock.value;
+  double accesses = 0;
+  for (const MemoryStream& stream : phase.streams) accesses += stream.requests;
+  double issued = phase.other_instructions + accesses + phase.barriers + phase.fences;
+  for (const double count : phase.instructions.values) issued += count;
+
+  WarpCycles cycles;
+  cycles.sub_core = issued * slot_cycles;
+  for (const Pipe pipe : every<Pipe>()) {
+    const double count = phase.instructions[pipe];
+    if (count <= 0) continue;
+    if (sm.pipes[pipe].per_clock.value <= 0) {
+      throw Error(
+          "",
+          text("the kernel has {} instructions, and {} has no unit for them", name_of(pipe),
+               gpu.name),
+          "Choose another GPU, or describe the work in the instructions that this one would run.");
+    }
+    const double busy = count * gpu.arch.warp_threads / sm.pipes[pipe].per_clock.value;
+    cycles.chain += phase.chain[pipe] * sm.pipes[pipe].latency_cycles.value;
+    if (pipe == Pipe::shared) {
+      cycles.shared = busy;
+    } else {
+      const double interference = sm.issue_interference.value * (issued - count) * slot_cycles;
+      cycles.sub_core = std::max(cycles.sub_core, busy * gpu.arch.sub_cores + interference);
+    }
+  }
+  cycles.chain +=
+      phase.other_instructions * sm.other_cycles.value + accesses * sm.access_cycles.value;
+  cycles.chain = std::max({cycles.chain, cycles.sub_core, cycles.shared}) +
+                 phase.argument_reads * gpu.launch.argument_cycles.value;
+  return cycles;
+}
+
+void add_phase(const Gpu& gpu, const Phase& phase, const std::vector<BufferTraffic>& traffic,
+               MemoryLoad& memory, BlockCost& cost) {
+  const double ns = gpu.cycle_ns() * phase.repeats;
+  const WarpCycles warp = warp_cycles(gpu, phase);
+  const double l1_cycles = add_streams(gpu, phase, traffic, memory) + phase.warps * warp.shared;
+  cost.demand_ns[Resource::sub_core] += ns * warp.sub_core * phase.warps / gpu.arch.sub_cores;
+  cost.demand_ns[Resource::l1] += ns * l1_cycles;
+
+  const WaitCost waits = wait_cost(gpu, phase, traffic);
+  cost.path.memory_ns += phase.repeats * waits.total_ns;
+  cost.dram_waits += phase.repeats * waits.dram_waits;
+  if (cost.first_wait_ns == 0 && waits.count > 0) cost.first_wait_ns = waits.total_ns / waits.count;
+
+  // A block's warps start a phase together and queue for the same units. Memory waits then
+  // scatter them, so only the first round of the phase pays for that.
+  const double own_cycles =
+      std::max(warp.sub_core * std::ceil(phase.warps / gpu.arch.sub_cores), l1_cycles);
+  const double waiting =
+      std::min(waits.count, 1.0) *
+      std::min(1.0, waits.total_ns / gpu.cycle_ns() / std::max(own_cycles, 1.0) * 4);
+  const double exposed =
+      (1 - waiting * (1 - gpu.sm.lockstep_share.value)) / std::max(waits.count, 1.0);
+  cost.path.compute_ns += ns * (warp.chain + exposed * std::max(0.0, own_cycles - warp.chain));
+  cost.own_demand_ns += ns * exposed * own_cycles;
+
+  const double barrier_cycles = phase.barriers * phase.warps * gpu.sm.barrier_warp_cycles.value;
+  cost.demand_ns[Resource::barrier_unit] += ns * barrier_cycles;
+  cost.path.barrier_ns += ns * (phase.barriers * gpu.sm.barrier_cycles.value + barrier_cycles);
+  cost.fences += phase.repeats * phase.fences;
+  cost.warps = std::max(cost.warps, phase.warps);
+  cost.touches_memory |= !phase.streams.empty();
+}
+
+}  // namespace
+
+void accumulate(BlockCost& sum, const BlockCost& part, double weight) {
+  for (const auto field : {&Path::turnover_ns, &Path::compute_ns, &Path::memory_ns,
+                           &Path::barrier_ns, &Path::fence_ns}) {
+    sum.path.*field += weight * part.path.*field;
+  }
+  for (const auto field : {&BlockCost::first_wait_ns, &BlockCost::dram_waits, &BlockCost::fences,
+                           &BlockCost::own_demand_ns, &BlockCost::l2_sectors,
+                           &BlockCost::dram_read_bytes, &BlockCost::dram_write_bytes}) {
+    sum.*field += weight * part.*field;
+  }
+  for (const Resource resource : every<Resource>())
+    sum.demand_ns[resource] += weight * part.demand_ns[resource];
+  sum.warps = std::max(sum.warps, part.warps);
+  sum.touches_memory |= part.touches_memory;
+}
+
+BlockCost block_cost(const Gpu& gpu, const BlockClass& kind,
+                     const std::vector<BufferTraffic>& traffic) {
+  BlockCost cost;
+  MemoryLoad memory;
+  for (const Phase& phase : kind.phases) add_phase(gpu, phase, traffic, memory, cost);
+  charge_memory(gpu, memory, cost);
+  cost.path.fence_ns = cost.fences * gpu.sm.fence_ns.value;
+  cost.path.turnover_ns =
+      gpu.launch.refill_ns.value + cost.warps * gpu.launch.warp_start_cycles.value * gpu.cycle_ns();
+  return cost;
+}
+
+}  // namespace wavecast

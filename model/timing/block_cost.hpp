@@ -1,0 +1,61 @@
+// What one block costs on one GPU: the path that it must wait through, and its demand on each
+// shared resource. This is all that the solver needs to know of a kernel.
+#pragma once
+
+#include "model/timing/traffic.hpp"
+
+namespace wavecast {
+
+enum class Resource {
+  // Each SM has its own.
+  sub_core,
+  l1,
+  barrier_unit,
+  sm_link,
+  // The chip shares these.
+  l2,
+  dram,
+  atomic_units,
+  translation,
+};
+template <>
+inline constexpr auto names_of<Resource> = std::to_array<std::string_view>(
+    {"sub_core", "l1", "barrier_unit", "sm_link", "l2", "dram", "atomic_units", "translation"});
+
+constexpr bool is_per_sm(Resource resource) { return resource < Resource::l2; }
+
+// The critical path on an idle chip.
+struct Path {
+  double turnover_ns = 0;
+  double compute_ns = 0;
+  double memory_ns = 0;
+  double barrier_ns = 0;
+  double fence_ns = 0;
+
+  double total_ns() const { return turnover_ns + compute_ns + memory_ns + barrier_ns + fence_ns; }
+};
+
+struct BlockCost {
+  double warps = 0;
+  Path path;
+  double first_wait_ns = 0;  // From its start until its first data arrives.
+  double dram_waits = 0;     // Times that it waits through DRAM's queue.
+  double fences = 0;
+  // How long it would keep each resource busy. For sub-cores, with its warps spread evenly.
+  Per<Resource, double> demand_ns;
+  double own_demand_ns = 0;  // The part of its demand on the SM that is already in its path.
+
+  double l2_sectors = 0;
+  double dram_read_bytes = 0;
+  double dram_write_bytes = 0;
+  bool touches_memory = false;
+};
+
+// Adds `weight` times `part` to `sum`, for an average over classes of block.
+void accumulate(BlockCost& sum, const BlockCost& part, double weight);
+
+// Throws if the block uses a pipe that the GPU lacks.
+BlockCost block_cost(const Gpu& gpu, const BlockClass& kind,
+                     const std::vector<BufferTraffic>& traffic);
+
+}  // namespace wavecast

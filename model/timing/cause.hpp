@@ -1,0 +1,36 @@
+// The reasons why a launch takes the time that it does.
+#pragma once
+
+#include "model/support/names.hpp"
+
+namespace wavecast {
+
+enum class Cause {
+  cannot_launch,
+  too_few_blocks,
+  too_few_threads,
+  tail_wave,
+  partial_warp,
+  low_occupancy,
+  block_dispatch,
+  launch_overhead,
+  memory_latency,
+  dram_bandwidth,
+  l2_bandwidth,
+  l1_bandwidth,
+  cache_capacity,
+  tlb_reach,
+  uncoalesced,
+  compute,
+  barriers,
+  atomic_contention,
+  fences,
+};
+template <>
+inline constexpr auto names_of<Cause> = std::to_array<std::string_view>(
+    {"cannot_launch", "too_few_blocks", "too_few_threads", "tail_wave", "partial_warp",
+     "low_occupancy", "block_dispatch", "launch_overhead", "memory_latency", "dram_bandwidth",
+     "l2_bandwidth", "l1_bandwidth", "cache_capacity", "tlb_reach", "uncoalesced", "compute",
+     "barriers", "atomic_contention", "fences"});
+
+}  // namespace wavecast

@@ -1,0 +1,115 @@
+#include "model/timing/launch_time.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "model/support/math.hpp"
+
+namespace wavecast {
+namespace {
+
+// The dispatcher is a fixed-rate stage, so its knee is sharp.
+constexpr double dispatch_softness = 1.0 / 24;
+
+double on_fullest_sm(const Residency& residency, double blocks) {
+  return std::clamp(std::ceil(blocks / residency.sms - 1e-9), 1.0, residency.blocks_per_sm);
+}
+
+double last_wave_blocks(double blocks, const Residency& residency) {
+  const double rest = std::fmod(blocks, residency.blocks);
+  return rest > 0 ? rest : residency.blocks;
+}
+
+struct Waves {
+  double time_ns = 0;
+  double block_ns = 0;  // The sum of all blocks' lives.
+  Pace pace;
+};
+
+Waves real_waves(const Gpu& gpu, const BlockCost& cost, double blocks, const Residency& residency) {
+  const double in_last = last_wave_blocks(blocks, residency);
+  const Pace last = solve(gpu, {cost, in_last, on_fullest_sm(residency, in_last), false});
+  if (blocks <= residency.blocks) return {last.life_ns, blocks * last.life_ns, last};
+  const Pace full = solve(gpu, {cost, residency.blocks, residency.blocks_per_sm, true});
+  const double in_full_ns = (blocks - in_last) * full.life_ns;
+  return {in_full_ns / residency.blocks + last.life_ns, in_full_ns + in_last * last.life_ns, full};
+}
+
+Waves even_waves(const Gpu& gpu, const BlockCost& cost, double blocks, double resident,
+                 double sms) {
+  const Pace pace = solve(gpu, {cost, resident, std::max(resident / sms, 1.0), true});
+  return {blocks / resident * pace.life_ns, blocks * pace.life_ns, pace};
+}
+
+}  // namespace
+
+MemoryGeometry geometry_of(const Architecture& arch) {
+  return {1.0 * arch.warp_threads, 1.0 * arch.sector_bytes, 1.0 * arch.burst_bytes,
+          1.0 * arch.line_bytes, 1.0 * arch.page_bytes};
+}
+
+Residency residency_of(const Gpu& gpu, const Launch& launch, const Occupancy& occupancy) {
+  const BlockFit& fit = occupancy.fit;
+  // Left to itself, the driver gives L1 all that the resident blocks do not need.
+  const int carveout_bytes =
+      launch.options.carveout_pct
+          ? fit.shared_pool_bytes
+          : smallest_carveout_bytes(gpu.arch, int64_t{fit.blocks} * fit.shared_bytes_per_block);
+  const int sms_used = occupancy.sms_used.value();
+  const int sms = launch.grid.count() > sms_used ? sms_used : occupancy.reachable_sms.value();
+  return {1.0 * sms, 1.0 * fit.blocks, static_cast<double>(occupancy.resident_blocks.value()),
+          1.0 * carveout_bytes};
+}
+
+LaunchTime launch_time(const Gpu& gpu, const Work& work, const Residency& residency, bool cold) {
+  const auto blocks = static_cast<double>(work.blocks());
+  const double sms_used = std::min(blocks, residency.sms);
+  const std::vector<BufferTraffic> traffic = route_traffic(
+      gpu, work,
+      {sms_used, on_fullest_sm(residency, blocks), residency.shared_carveout_bytes, cold});
+
+  LaunchTime time;
+  const double dispatch_ns = gpu.launch.dispatch_ns.value;
+  const double share_of_path = std::min(1.0, blocks / residency.even_blocks.value_or(1));
+  double last_end_ns = 0;  // No block ends before the dispatcher reaches it and it has run.
+  for (const BlockClass& kind : work.classes) {
+    const BlockCost cost = block_cost(gpu, kind, traffic);
+    accumulate(time.cost, cost, static_cast<double>(kind.blocks) / blocks);
+    const double start_ns = static_cast<double>(kind.first_block + kind.blocks) * dispatch_ns -
+                            gpu.launch.head_start_ns.value;
+    const double life_ns =
+        std::max(cost.path.total_ns() * share_of_path, cost.path.turnover_ns + cost.first_wait_ns);
+    last_end_ns = std::max(last_end_ns, std::max(start_ns, 0.0) + life_ns);
+  }
+
+  const Waves waves = residency.even_blocks ? even_waves(gpu, time.cost, blocks,
+                                                         *residency.even_blocks, residency.sms)
+                                            : real_waves(gpu, time.cost, blocks, residency);
+  time.last_wave_blocks = last_wave_blocks(blocks, residency);
+  time.pace = waves.pace;
+
+  // A resource that binds stands idle until the first blocks have started and got their data.
+  const double filling_ns = (time.cost.path.turnover_ns + time.cost.first_wait_ns) *
+                            (1 - waves.pace.waiting_ns / waves.pace.life_ns);
+  const double running_ns = sms_used * dispatch_ns + filling_ns + waves.time_ns;
+  time.fixed_ns =
+      gpu.launch.floor_ns.value + (time.cost.touches_memory ? gpu.launch.memory_floor_ns.value : 0);
+  // The two limits can only rub against each other once blocks wait for slots.
+  const double softness = dispatch_softness * (1 - std::min(1.0, residency.blocks / blocks));
+  time.time_ns = time.fixed_ns + soft_max(running_ns, last_end_ns, softness);
+
+  const bool starved = last_end_ns > running_ns && blocks * dispatch_ns > last_end_ns / 2;
+  time.bound = starved ? Cause::block_dispatch : waves.pace.bound;
+  if (time.fixed_ns > time.time_ns / 2) time.bound = Cause::launch_overhead;
+  const double alive_ns = starved ? blocks * time.cost.path.total_ns() : waves.block_ns;
+  time.mean_warps_per_sm = std::max(0.0, alive_ns - blocks * time.cost.path.turnover_ns) *
+                           time.cost.warps / sms_used / (time.time_ns - time.fixed_ns);
+  return time;
+}
+
+double steady_rate(const Gpu& gpu, const BlockCost& cost, double resident_blocks, double sms) {
+  const double ns_per_block = even_waves(gpu, cost, 1, resident_blocks, sms).time_ns;
+  return 1 / soft_max(ns_per_block, gpu.launch.dispatch_ns.value, dispatch_softness);
+}
+
+}  // namespace wavecast

@@ -1,0 +1,185 @@
+#include "model/timing/memory_cost.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "model/support/math.hpp"
+
+namespace wavecast {
+namespace {
+
+double l1_cycles_per_request(const Gpu& gpu, const RequestShape& shape) {
+  return std::max(shape.bank_passes * gpu.l1.pass_cycles.value,
+                  shape.lines * gpu.l1.line_cycles.value);
+}
+
+bool is_partial_store(const Gpu& gpu, const MemoryStream& stream) {
+  return stream.op == MemoryOp::store &&
+         stream.shape.useful_bytes < 0.75 * stream.shape.sectors * gpu.arch.sector_bytes;
+}
+
+// A few hot lines fall on a few units, and unevenly; many lines load them all alike.
+void add_atomics(const Gpu& gpu, double passes, double footprint_bytes, MemoryLoad& load) {
+  const MemoryTiming& memory = gpu.memory;
+  const double lines = std::max(footprint_bytes / gpu.arch.line_bytes, 1.0);
+  const double even = (lines - 1) / memory.atomic_units.value;
+  const double busiest_lines =
+      std::min(lines, 1 + even + memory.atomic_imbalance.value * std::sqrt(even));
+  load.atomic_unit_ns += passes * memory.atomic_sector_ns.value * busiest_lines / lines;
+  const double sectors = std::max(footprint_bytes / gpu.arch.sector_bytes, 1.0);
+  load.atomic_address_ns =
+      std::max(load.atomic_address_ns, passes * memory.atomic_address_ns.value / sectors);
+}
+
+void add_to_dram(const Gpu& gpu, const MemoryStream& stream, bool is_loaded, double requests,
+                 MemoryLoad& load) {
+  const RequestShape& shape = stream.shape;
+  const double sector_bytes = shape.sectors * gpu.arch.sector_bytes;
+  // A sector that is only partly overwritten must be read first.
+  const bool fills = stream.op == MemoryOp::atomic || (is_partial_store(gpu, stream) && !is_loaded);
+  double& read_bytes = load.read_bytes[gpu.caches.size()];
+  if (stream.op == MemoryOp::load) {
+    read_bytes += requests * shape.bursts * gpu.arch.burst_bytes;
+  } else {
+    load.dram_write_bytes += requests * sector_bytes;
+    if (fills) read_bytes += requests * sector_bytes;
+  }
+  load.dram_pages += requests * shape.pages * (fills ? 2 : 1);
+}
+
+// Which of a wait's requests reach one level, and how many separate delays they draw there.
+struct Arrivals {
+  double swept_share = 0;  // Streams that sweep miss together, so the likeliest one decides.
+  double none_scattered = 1;
+  double per_warp = 0;
+  double per_block = 0;
+
+  double chance() const { return 1 - (1 - swept_share) * none_scattered; }
+};
+
+double log_at_least_one(double value) { return value > 1 ? std::log(value) : 0; }
+
+}  // namespace
+
+double add_streams(const Gpu& gpu, const Phase& phase, const std::vector<BufferTraffic>& traffic,
+                   MemoryLoad& load) {
+  double l1_cycles = 0;
+  for (const MemoryStream& stream : phase.streams) {
+    const RequestShape& shape = stream.shape;
+    const BufferTraffic& buffer = traffic[stream.buffer];
+    const PerLevel reach = buffer.of(stream);
+    const double requests = phase.repeats * phase.warps * stream.requests;
+    l1_cycles += phase.warps * stream.requests * l1_cycles_per_request(gpu, shape);
+
+    double messages = shape.lines;
+    if (stream.op == MemoryOp::store) {
+      messages = std::max(shape.sectors, shape.lines * gpu.memory.store_line_requests.value);
+    }
+    const double cache_factor =
+        is_partial_store(gpu, stream) ? gpu.memory.partial_store_cost.value : 1;
+    if (stream.op == MemoryOp::atomic) messages = shape.sectors;
+    load.sm_requests += requests * reach[0] * messages;
+    for (size_t level = 0; level < gpu.caches.size(); ++level) {
+      load.requests[level] += requests * reach[level] * messages * cache_factor;
+      if (stream.op == MemoryOp::load)
+        load.read_bytes[level] += requests * reach[level] * shape.sectors * gpu.arch.sector_bytes;
+    }
+    load.l2_sectors += requests * reach[0] * shape.sectors;
+    add_to_dram(gpu, stream, buffer.is_loaded, requests * reach[gpu.caches.size()], load);
+    if (stream.op == MemoryOp::atomic)
+      add_atomics(gpu, requests * shape.atomic_passes, buffer.footprint_bytes, load);
+    if (stream.scattered) {
+      const double beyond_reach = 1 - gpu.memory.tlb_reach_gib.value * gib / buffer.span_bytes;
+      load.translation_misses += requests * reach[0] * shape.lines * std::max(beyond_reach, 0.0);
+    }
+  }
+  return l1_cycles;
+}
+
+void charge_memory(const Gpu& gpu, const MemoryLoad& load, BlockCost& cost) {
+  Per<Resource, double>& demand_ns = cost.demand_ns;
+  demand_ns[Resource::sm_link] =
+      gpu.cycle_ns() * std::max(load.read_bytes[0] / gpu.sm.read_bytes_per_clock.value,
+                                load.sm_requests / gpu.sm.requests_per_clock.value);
+  for (size_t level = 0; level < gpu.caches.size(); ++level) {
+    const ChipCache& cache = gpu.caches[level];
+    if (cache.mib <= 0) continue;
+    demand_ns[Resource::l2] =
+        std::max({demand_ns[Resource::l2], load.read_bytes[level] / cache.gb_per_s.value,
+                  load.requests[level] / cache.requests_per_ns.value});
+  }
+  demand_ns[Resource::atomic_units] = std::max(load.atomic_unit_ns, load.atomic_address_ns);
+  demand_ns[Resource::translation] = load.translation_misses * gpu.memory.tlb_miss_ns.value;
+
+  cost.l2_sectors = load.l2_sectors;
+  cost.dram_read_bytes = load.read_bytes[gpu.caches.size()];
+  cost.dram_write_bytes = load.dram_write_bytes;
+  const double bytes = cost.dram_read_bytes + cost.dram_write_bytes;
+  if (bytes <= 0) return;
+  // A few writes are batched at little cost; the bus turns most often when two thirds are writes.
+  const double writes = cost.dram_write_bytes / bytes;
+  const double turning = 1 + gpu.dram.turnaround.value * 8 * writes * writes * (1 - writes);
+  const double on_bus = cost.dram_read_bytes / gpu.dram.read_efficiency.value +
+                        cost.dram_write_bytes / gpu.dram.write_efficiency.value;
+  // Banks open pages while the bus moves other data, so the two overlap but for the odd clash.
+  const double in_banks = load.dram_pages * gpu.dram.page_cost_bytes.value;
+  demand_ns[Resource::dram] = turning * soft_max(on_bus, in_banks, 1.0 / 6) / gpu.dram_gb_per_s;
+}
+
+WaitCost wait_cost(const Gpu& gpu, const Phase& phase, const std::vector<BufferTraffic>& traffic) {
+  const size_t dram = gpu.caches.size();
+  const double contiguous = gpu.memory.contiguous_spread.value;
+  WaitCost cost;
+  double straggling_ns = 0;
+  for (const Wait& wait : phase.waits) {
+    std::array<Arrivals, max_levels> arrivals{};
+    double own_cycles = 0;
+    double extra_ns = 0;
+    for (const Wait::Part& part : wait.parts) {
+      const MemoryStream& stream = phase.streams[part.stream];
+      const PerLevel reach = traffic[stream.buffer].of(stream);
+      const double lines = stream.shape.lines;
+      const double per_warp =
+          part.requests * (stream.scattered ? lines : std::pow(lines, contiguous));
+      const double per_block =
+          per_warp * (stream.scattered ? phase.warps : std::pow(phase.warps, contiguous));
+      for (size_t level = 0; level <= dram; ++level) {
+        Arrivals& at = arrivals[level];
+        if (stream.scattered) {
+          at.none_scattered *= std::pow(1 - reach[level], per_warp);
+        } else {
+          at.swept_share = std::max(at.swept_share, reach[level]);
+        }
+        at.per_warp += reach[level] * per_warp;
+        at.per_block += reach[level] * per_block;
+      }
+      own_cycles += part.requests * l1_cycles_per_request(gpu, stream.shape);
+      if (stream.op == MemoryOp::atomic) extra_ns = gpu.memory.atomic_latency_ns.value;
+    }
+
+    // The wait ends with the slowest request, which is one that went to the deepest level.
+    double latency_ns = extra_ns + gpu.cycle_ns() * (own_cycles + (1 - arrivals[0].chance()) *
+                                                                      gpu.l1.latency_cycles.value);
+    for (size_t level = 0; level <= dram; ++level) {
+      const double reached = arrivals[level].chance();
+      const double deepest = reached - (level < dram ? arrivals[level + 1].chance() : 0);
+      if (deepest <= 0) continue;
+      const double spread_ns =
+          (level < dram ? gpu.caches[level].spread_ns : gpu.dram.spread_ns).value;
+      const double of_warp = log_at_least_one(arrivals[level].per_warp / reached);
+      const double of_block = log_at_least_one(arrivals[level].per_block / reached);
+      latency_ns +=
+          deepest * ((level < dram ? gpu.caches[level].latency_ns : gpu.dram.latency_ns).value +
+                     spread_ns * of_warp);
+      straggling_ns += wait.count * deepest * spread_ns * (of_block - of_warp);
+      if (level == dram) cost.dram_waits += wait.count * deepest;
+    }
+    cost.count += wait.count;
+    cost.total_ns += wait.count * latency_ns;
+  }
+  // The block waits for its slowest warp, whose bad luck evens out over many waits.
+  cost.total_ns += straggling_ns / std::sqrt(std::max(cost.count, 1.0));
+  return cost;
+}
+
+}  // namespace wavecast

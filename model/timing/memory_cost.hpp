@@ -1,0 +1,37 @@
+// The memory system's part in a block's cost.
+#pragma once
+
+#include "model/timing/block_cost.hpp"
+
+namespace wavecast {
+
+// What one block sends through the memory system.
+struct MemoryLoad {
+  PerLevel read_bytes{};
+  PerLevel requests{};  // Lines read and sectors written.
+  double sm_requests = 0;
+  double l2_sectors = 0;
+  double dram_write_bytes = 0;
+  double dram_pages = 0;
+  double atomic_unit_ns = 0;     // On the busiest unit.
+  double atomic_address_ns = 0;  // On the busiest address.
+  double translation_misses = 0;
+};
+
+// Adds all repeats of the phase to `load`. Returns the L1 cycles that one repeat takes.
+double add_streams(const Gpu& gpu, const Phase& phase, const std::vector<BufferTraffic>& traffic,
+                   MemoryLoad& load);
+
+// Turns the load into time on each resource.
+void charge_memory(const Gpu& gpu, const MemoryLoad& load, BlockCost& cost);
+
+// The slowest warp's waits in one repeat of a phase, on an idle chip.
+struct WaitCost {
+  double count = 0;
+  double total_ns = 0;
+  double dram_waits = 0;
+};
+
+WaitCost wait_cost(const Gpu& gpu, const Phase& phase, const std::vector<BufferTraffic>& traffic);
+
+}  // namespace wavecast

@@ -1,0 +1,31 @@
+// How fast resident blocks finish, when they queue for the same resources.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "model/timing/block_cost.hpp"
+#include "model/timing/cause.hpp"
+
+namespace wavecast {
+
+// The resident blocks of one kernel.
+struct Tenant {
+  BlockCost cost;
+  double blocks = 0;         // On the whole chip.
+  double blocks_per_sm = 0;  // On the fullest SM.
+  bool refilled = true;      // New blocks keep coming, which evens out the sub-cores' loads.
+};
+
+struct Pace {
+  double life_ns = 0;     // From one block's start to its successor's.
+  double waiting_ns = 0;  // The same, were no resource short of capacity.
+  Cause bound = Cause::compute;
+  Per<Resource, double> utilization;  // By this tenant.
+};
+
+// Tenants are taken to share their SMs. The cost does not depend on how many blocks they have.
+std::vector<Pace> solve(const Gpu& gpu, std::span<const Tenant> tenants);
+Pace solve(const Gpu& gpu, const Tenant& tenant);
+
+}  // namespace wavecast

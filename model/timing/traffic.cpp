@@ -1,0 +1,101 @@
+#include "model/timing/traffic.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "model/support/math.hpp"
+#include "model/timing/caches.hpp"
+
+namespace wavecast {
+namespace {
+
+// For each buffer, the bytes of the sectors that an average block asks for.
+std::vector<Per<MemoryOp, double>> asked_bytes_per_block(const Gpu& gpu, const Work& work,
+                                                         std::vector<double>& l1_copies) {
+  std::vector<Per<MemoryOp, double>> asked(work.buffers.size());
+  const auto blocks = static_cast<double>(work.blocks());
+  for (const BlockClass& kind : work.classes) {
+    for (const Phase& phase : kind.phases) {
+      const double warps = static_cast<double>(kind.blocks) / blocks * phase.repeats * phase.warps;
+      for (const MemoryStream& stream : phase.streams) {
+        asked[stream.buffer][stream.op] +=
+            warps * stream.requests * stream.shape.sectors * gpu.arch.sector_bytes;
+        if (stream.op == MemoryOp::load && !stream.bypass_l1) l1_copies[stream.buffer] = 1;
+      }
+    }
+  }
+  return asked;
+}
+
+double share(double part, double whole) { return whole > 0 ? std::min(part / whole, 1.0) : 0; }
+
+}  // namespace
+
+PerLevel BufferTraffic::of(const MemoryStream& stream) const {
+  if (stream.op != MemoryOp::load) return stream.op == MemoryOp::store ? stores : atomics;
+  PerLevel reach = loads;
+  if (stream.bypass_l1) reach.front() = 1;
+  return reach;
+}
+
+double l1_capacity_bytes(const Gpu& gpu, double shared_carveout_bytes) {
+  const bool unified = !gpu.arch.carveouts_kib.empty();
+  return std::max(0.0, gpu.l1.kib.value * kib - (unified ? shared_carveout_bytes : 0));
+}
+
+std::vector<BufferTraffic> route_traffic(const Gpu& gpu, const Work& work,
+                                         const Placement& placement) {
+  const size_t count = work.buffers.size();
+  std::vector<BufferTraffic> traffic(count);
+  if (count == 0) return traffic;
+  const auto blocks = static_cast<double>(work.blocks());
+  std::vector<double> l1_copies(count);
+  const std::vector<Per<MemoryOp, double>> asked = asked_bytes_per_block(gpu, work, l1_copies);
+
+  CacheView cache;
+  cache.edge = gpu.memory.cache_edge.value;
+  cache.capacity_bytes =
+      l1_capacity_bytes(gpu, placement.shared_carveout_bytes) * gpu.l1.usable_share.value;
+  cache.resident_blocks = placement.blocks_per_sm;
+  cache.total_blocks = blocks / placement.sms;
+  cache.per_sm = true;
+  const bool has_l1 = cache.capacity_bytes > 0;
+  std::vector<double> missed = missed_bytes_per_block(work.buffers, l1_copies, cache);
+  for (size_t i = 0; i < count; ++i) {
+    traffic[i].footprint_bytes = footprint_bytes(work.buffers[i], blocks);
+    traffic[i].span_bytes =
+        footprint_bytes(work.buffers[i], std::numeric_limits<double>::infinity());
+    traffic[i].is_loaded = asked[i][MemoryOp::load] > 0;
+    traffic[i].loads[0] =
+        has_l1 && l1_copies[i] > 0 ? share(missed[i], asked[i][MemoryOp::load]) : 1;
+    traffic[i].stores[0] = traffic[i].atomics[0] = 1;  // L1 writes through.
+  }
+
+  cache.resident_blocks = std::min(blocks, placement.blocks_per_sm * placement.sms);
+  cache.total_blocks = blocks;
+  cache.least_line_share = 1.0 * gpu.arch.burst_bytes / gpu.arch.line_bytes;
+  cache.per_sm = false;
+  cache.warm = !placement.cold;
+  std::vector<double> copies(count);
+  for (size_t level = 0; level < gpu.caches.size(); ++level) {
+    cache.capacity_bytes = gpu.caches[level].mib * mib * gpu.caches[level].usable_share.value;
+    cache.shared_copies = gpu.caches[level].shared_copies.value;
+    for (size_t i = 0; i < count; ++i) {
+      const bool written = asked[i][MemoryOp::store] + asked[i][MemoryOp::atomic] > 0;
+      copies[i] = written ? gpu.caches[level].written_copies.value : 1;
+    }
+    missed = missed_bytes_per_block(work.buffers, copies, cache);
+    for (size_t i = 0; i < count; ++i) {
+      const auto pass_on = [&](PerLevel& reach, MemoryOp op) {
+        reach[level + 1] =
+            std::min(reach[level], cache.capacity_bytes > 0 ? share(missed[i], asked[i][op]) : 1);
+      };
+      pass_on(traffic[i].loads, MemoryOp::load);
+      pass_on(traffic[i].stores, MemoryOp::store);
+      pass_on(traffic[i].atomics, MemoryOp::atomic);
+    }
+  }
+  return traffic;
+}
+
+}  // namespace wavecast

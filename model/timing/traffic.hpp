@@ -1,0 +1,41 @@
+// How far each buffer's accesses travel: to L1, to a cache on the chip, or to DRAM.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "model/gpu/gpu.hpp"
+#include "model/kernel/work.hpp"
+
+namespace wavecast {
+
+// Levels beyond L1: the chip's caches, then DRAM.
+inline constexpr size_t max_levels = 4;
+using PerLevel = std::array<double, max_levels>;
+
+// Where a launch's blocks run, as far as the caches care.
+struct Placement {
+  double sms = 0;
+  double blocks_per_sm = 0;  // Resident together.
+  double shared_carveout_bytes = 0;
+  bool cold = false;
+};
+
+struct BufferTraffic {
+  // The share of its sectors that reach each level.
+  PerLevel loads{};
+  PerLevel stores{};
+  PerLevel atomics{};
+  double footprint_bytes = 0;
+  double span_bytes = 0;  // What its accesses range over, touched or not.
+  bool is_loaded = false;
+
+  PerLevel of(const MemoryStream& stream) const;
+};
+
+std::vector<BufferTraffic> route_traffic(const Gpu& gpu, const Work& work,
+                                         const Placement& placement);
+
+double l1_capacity_bytes(const Gpu& gpu, double shared_carveout_bytes);
+
+}  // namespace wavecast
