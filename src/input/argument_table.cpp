@@ -1,0 +1,221 @@
+#include "input/argument_table.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+#include "input/npy.hpp"
+#include "model/support/hash.hpp"
+#include "model/support/math.hpp"
+
+namespace wavecast {
+namespace {
+
+constexpr size_t pointer_bytes = 8;
+constexpr Bounds element_count = {1, 1LL << 40, true};
+constexpr Bounds member_length = {1, 4096, true};
+
+ScalarType type_of(const Node& table) {
+  const Node& type = table.require("type", "Add one, such as type = \"f32\".");
+  return at_place(type.place(), [&] { return from_name<ScalarType>(type.as_string(), "type"); });
+}
+
+// Of one value of the type; `past_end` allows the bound of a half-open range.
+Bounds bounds_of(ScalarType type, bool past_end = false) {
+  if (!is_integer(type)) return {-1e308L, 1e308L};
+  const Number values = std::ldexp(1.0L, 8 * static_cast<int>(size_of(type)));
+  const Number lowest = is_signed_integer(type) ? -values / 2 : 0;
+  return {lowest, lowest + values - (past_end ? 0 : 1), true};
+}
+
+Number number_or(const Node& table, std::string_view key, const Names& names, const Bounds& bounds,
+                 Number usual) {
+  const Node* node = table.find(key);
+  return node == nullptr ? usual : evaluate(*node, names, bounds);
+}
+
+BufferField read_fill(const Node& table, const Names& names, uint64_t count, uint64_t seed) {
+  BufferField field;
+  field.type = type_of(table);
+  field.seed =
+      mix_bits(static_cast<uint64_t>(number_or(table, "seed", names, {0, 1e18L, true}, seed)));
+  const Node* fill = table.find("fill");
+  if (fill != nullptr)
+    field.fill =
+        at_place(fill->place(), [&] { return from_name<Fill>(fill->as_string(), "fill"); });
+  if (fill == nullptr && table.find("value") != nullptr) field.fill = Fill::constant;
+  const Bounds value_bounds = bounds_of(field.type);
+  const bool counts =
+      field.fill == Fill::iota || (field.fill == Fill::sorted && is_integer(field.type));
+  field.low = number_or(table, "min", names, value_bounds, 0);
+  field.high =
+      number_or(table, "max", names, bounds_of(field.type, true), counts ? field.low + count : 1);
+  switch (field.fill) {
+    case Fill::zeros:
+      if (table.find("min") != nullptr || table.find("max") != nullptr) {
+        throw table.error("'min' and 'max' mean nothing for a buffer of zeros",
+                          "Add fill = \"uniform\".");
+      }
+      break;
+    case Fill::constant:
+      field.low = evaluate(table.require("value", "A constant fill needs value = NUMBER."), names,
+                           value_bounds);
+      break;
+    case Fill::bernoulli: field.low = number_or(table, "p", names, {0, 1}, 0.5L); break;
+    case Fill::permutation: break;
+    case Fill::offsets:
+      table.require("max", "Offsets run from min to max: add max = the number of entries.");
+      [[fallthrough]];
+    default:
+      if (field.high <= field.low)
+        throw table.error("'max' is not above 'min'",
+                          "Values lie from min up to, but not including, max.");
+  }
+  return field;
+}
+
+class Packer {
+ public:
+  Packer(const LaunchFile& file, const Names& names) : file_(file), names_(names) {}
+
+  Arguments pack(const Node& args) {
+    for (const Node* table : args.as_list()) {
+      Argument argument;
+      append(*table, argument);
+      result_.parameters.push_back(std::move(argument));
+    }
+    return std::move(result_);
+  }
+
+ private:
+  // Lays the value out as C does, and returns its alignment.
+  size_t append(const Node& table, Argument& to) {
+    const bool is_buffer = table.find("count") != nullptr || table.find("file") != nullptr;
+    if (!is_buffer && table.find("fields") != nullptr)
+      return append_struct(*table.find("fields"), to);
+    const bool is_pointer = is_buffer || table.find("alias") != nullptr || table.flag("null");
+    const size_t size = is_pointer ? pointer_bytes : size_of(type_of(table));
+    const size_t at = round_up(to.bytes.size(), size);
+    if (is_pointer) {
+      to.bytes.resize(at + size);
+      if (!table.flag("null")) to.pointers.push_back(pointer_to(table, is_buffer, at));
+      return size;
+    }
+    const std::vector<const Node*> values =
+        table.require("value", "A scalar needs a value, and a buffer a count.").as_list();
+    to.bytes.resize(at + size * values.size());
+    for (size_t i = 0; i < values.size(); ++i) {
+      const Node& value = *values[i];
+      const uint64_t bits =
+          encode(type_of(table), value.kind == Node::Kind::boolean
+                                     ? value.number
+                                     : evaluate(value, names_, bounds_of(type_of(table))));
+      std::memcpy(&to.bytes[at + i * size], &bits, size);
+    }
+    return size;
+  }
+
+  size_t append_struct(const Node& fields, Argument& to) {
+    Argument inner;
+    size_t alignment = 1;
+    for (const Node* field : fields.as_list())
+      alignment = std::max(alignment, append(*field, inner));
+    const size_t at = round_up(to.bytes.size(), alignment);
+    to.bytes.resize(at + round_up(inner.bytes.size(), alignment));
+    std::ranges::copy(inner.bytes, to.bytes.begin() + static_cast<ptrdiff_t>(at));
+    for (const Argument::Pointer& pointer : inner.pointers)
+      to.pointers.push_back({at + pointer.at, pointer.buffer, pointer.offset_bytes});
+    return alignment;
+  }
+
+  Argument::Pointer pointer_to(const Node& table, bool is_new, size_t at) {
+    std::vector<BufferRecipe>& buffers = result_.buffers;
+    size_t index = buffers.size();
+    if (is_new) {
+      buffers.push_back(read_buffer(table));
+    } else {
+      const Node& alias = *table.find("alias");
+      std::vector<std::string> known;
+      known.reserve(buffers.size());
+      for (const BufferRecipe& buffer : buffers) known.push_back(buffer.name);
+      index = static_cast<size_t>(std::ranges::find(known, alias.as_string()) - known.begin());
+      std::erase(known, "");
+      if (index == buffers.size() || alias.as_string().empty()) {
+        throw alias.error(text("no earlier buffer has name = \"{}\"", alias.as_string()),
+                          suggest(alias.as_string(), known));
+      }
+    }
+    const auto offset = static_cast<uint64_t>(number_or(
+        table, "offset", names_, {0, static_cast<Number>(buffers[index].count), true}, 0));
+    return {at, index, offset * buffers[index].record_bytes};
+  }
+
+  BufferRecipe read_buffer(const Node& table) const {
+    BufferRecipe buffer;
+    buffer.name = table.string_or("name", "");
+    buffer.reset = table.flag("reset");
+    if (const Node* file = table.find("file")) return from_file(table, *file, std::move(buffer));
+    buffer.count = static_cast<uint64_t>(evaluate(*table.find("count"), names_, element_count));
+    const Node* fields = table.find("fields");
+    size_t alignment = 1;
+    for (const Node* member : fields == nullptr ? std::vector{&table} : fields->as_list()) {
+      const auto length =
+          static_cast<size_t>(number_or(*member, "length", names_, member_length, 1));
+      for (size_t i = 0; i < length; ++i) {
+        BufferField field = read_fill(*member, names_, buffer.count,
+                                      result_.buffers.size() << 20 | buffer.fields.size());
+        const size_t size = size_of(field.type);
+        field.offset_bytes = round_up(buffer.record_bytes, size);
+        buffer.record_bytes = field.offset_bytes + size;
+        alignment = std::max(alignment, size);
+        buffer.fields.push_back(field);
+      }
+    }
+    if (buffer.fields.empty())
+      throw table.error("'fields' is empty", "List the members of a record.");
+    buffer.record_bytes = round_up(buffer.record_bytes, alignment);
+    return buffer;
+  }
+
+  BufferRecipe from_file(const Node& table, const Node& file, BufferRecipe buffer) const {
+    NpyArray array = read_npy(file_.path_of(file).string());
+    buffer.record_bytes = size_of(array.type);
+    buffer.count = array.data.size() / buffer.record_bytes;
+    // NumPy has no bfloat16, so those are saved as 16-bit integers.
+    const bool as_bits =
+        table.string_or("type", "") == "bf16" && buffer.record_bytes == 2 && is_integer(array.type);
+    if (table.find("type") != nullptr && type_of(table) != array.type && !as_bits) {
+      throw file.error(
+          text("'{}' holds {}, not {}", file.string, name_of(array.type), name_of(type_of(table))),
+          "Correct the type, or save the array with astype().");
+    }
+    if (number_or(table, "count", names_, element_count, buffer.count) != buffer.count) {
+      throw file.error(
+          text("'{}' holds {} elements, which is not its count", file.string, buffer.count),
+          "Leave the count out.");
+    }
+    buffer.contents = std::make_shared<const std::string>(std::move(array.data));
+    return buffer;
+  }
+
+  const LaunchFile& file_;
+  const Names& names_;
+  Arguments result_;
+};
+
+}  // namespace
+
+void check_argument_keys(const Node& args) {
+  for (const Node* table : args.as_list()) {
+    table->allow_only({"name", "type", "value", "count", "fill", "min", "max", "p", "seed", "file",
+                       "reset", "null", "alias", "offset", "fields", "length"});
+    if (const Node* fields = table->find("fields")) check_argument_keys(*fields);
+  }
+}
+
+Arguments read_arguments(const LaunchFile& file, const Names& names) {
+  const Node* args = file.root().find("args");
+  return args == nullptr ? Arguments{} : Packer(file, names).pack(*args);
+}
+
+}  // namespace wavecast

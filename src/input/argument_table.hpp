@@ -1,0 +1,15 @@
+// The `args` of a launch file.
+#pragma once
+
+#include "input/launch_file.hpp"
+#include "model/kernel/arguments.hpp"
+
+namespace wavecast {
+
+// Needs no values, so that a misspelt key is found before anything is worked out.
+void check_argument_keys(const Node& args);
+
+// Empty if the file has no `args`.
+Arguments read_arguments(const LaunchFile& file, const Names& names);
+
+}  // namespace wavecast

@@ -1,0 +1,147 @@
+#include "input/csv.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+#include "model/support/error.hpp"
+#include "model/support/text.hpp"
+
+namespace wavecast {
+namespace {
+
+std::string without(std::string cell, std::string_view unwanted, std::string_view instead = "") {
+  for (size_t at = cell.find(unwanted); at != std::string::npos;
+       at = cell.find(unwanted, at + instead.size())) {
+    cell.replace(at, unwanted.size(), instead);
+  }
+  return cell;
+}
+
+std::vector<CsvTable::Row> split_rows(std::string_view source, char separator) {
+  std::vector<CsvTable::Row> rows = {{1, {""}}};
+  int line = 1;
+  bool quoted = false;
+  for (size_t i = 0; i < source.size(); ++i) {
+    const char c = source[i];
+    std::string& cell = rows.back().cells.back();
+    if (c == '\n') ++line;
+    if (c == '"' && quoted && source.substr(i + 1).starts_with('"')) {
+      cell += source[++i];
+    } else if (c == '"' && (quoted || trimmed(cell).empty())) {
+      quoted = !quoted;
+    } else if (quoted || (c != separator && c != '\n')) {
+      cell += c;
+    } else if (c == separator) {
+      rows.back().cells.emplace_back();
+    } else {
+      rows.push_back({line, {""}});
+    }
+  }
+  for (CsvTable::Row& row : rows) {
+    for (std::string& cell : row.cells)
+      cell = trimmed(without(without(cell, "\u00a0", " "), "\u200b"));
+  }
+  return rows;
+}
+
+std::vector<std::string> as_column_names(std::vector<std::string> cells) {
+  for (std::string& cell : cells) {
+    cell = lowercase(cell);
+    std::ranges::replace_if(
+        cell, [](char c) { return c == ' ' || c == '-'; }, '_');
+  }
+  return cells;
+}
+
+// The mark that this cell shows to be the decimal one. 1,234 and 1.234 show nothing.
+std::optional<char> shown_decimal_mark(const std::string& cell) {
+  const size_t last = cell.find_last_of(".,");
+  if (last == std::string::npos) return std::nullopt;
+  const char mark = cell[last];
+  const char other = mark == '.' ? ',' : '.';
+  if (cell.find(other) != std::string::npos) return mark;
+  if (cell.find(mark) != last) return other;
+  if (cell.size() - last != 4 || last > 3 || cell.front() == '0') return mark;
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<CsvTable> CsvTable::find(const TextFile& file,
+                                       const std::vector<std::string>& required) {
+  for (const char separator : {',', ';', '\t', '|'}) {
+    std::vector<Row> rows = split_rows(file.text, separator);
+    const auto header = std::ranges::find_if(rows, [&](const Row& row) {
+      const std::vector<std::string> names = as_column_names(row.cells);
+      return std::ranges::all_of(required, [&](const std::string& name) {
+        return std::ranges::find(names, name) != names.end();
+      });
+    });
+    if (header == rows.end()) continue;
+    CsvTable table;
+    table.file_ = file.name;
+    table.columns_ = as_column_names(header->cells);
+    table.decimal_marks_.resize(table.columns_.size());
+    for (auto row = header + 1; row != rows.end(); ++row) {
+      while (!row->cells.empty() && row->cells.back().empty()) row->cells.pop_back();
+      if (row->cells.empty() || row->cells.front().starts_with('#')) continue;
+      if (row->cells.size() > table.columns_.size()) {
+        throw Error(text("{}:{}", file.name, row->line),
+                    text("this row has {} cells, and the header {}", row->cells.size(),
+                         table.columns_.size()),
+                    text("Put quotes around any cell that contains '{}'.", separator));
+      }
+      row->cells.resize(table.columns_.size());
+      if (as_column_names(row->cells) == table.columns_) continue;  // Two files, joined.
+      for (size_t i = 0; i < row->cells.size(); ++i) {
+        if (!table.decimal_marks_[i]) table.decimal_marks_[i] = shown_decimal_mark(row->cells[i]);
+      }
+      table.rows_.push_back(std::move(*row));
+    }
+    // A comma-separated file can hardly be from a place that writes 1.234 for a thousand.
+    if (separator == ',')
+      std::ranges::replace(table.decimal_marks_, std::optional<char>(), std::optional<char>('.'));
+    return table;
+  }
+  return std::nullopt;
+}
+
+std::string CsvTable::place(size_t row) const { return text("{}:{}", file_, rows_[row].line); }
+
+std::string CsvTable::cell(size_t row, std::string_view column) const {
+  const auto found = std::ranges::find(columns_, column);
+  return found == columns_.end() ? ""
+                                 : rows_[row].cells[static_cast<size_t>(found - columns_.begin())];
+}
+
+std::optional<char> CsvTable::decimal_mark(std::string_view column) const {
+  return decimal_marks_[static_cast<size_t>(std::ranges::find(columns_, column) -
+                                            columns_.begin())];
+}
+
+std::optional<double> CsvTable::number(size_t row, std::string_view column) const {
+  const std::string written = cell(row, column);
+  if (written.empty()) return std::nullopt;
+  std::optional<char> mark = shown_decimal_mark(written);
+  if (!mark) mark = decimal_mark(column);
+  if (!mark && written.find_first_of(".,") != std::string::npos) {
+    throw Error(place(row),
+                text("{} '{}' could have a decimal mark or a thousands separator", column, written),
+                "Write one value in that column with more or fewer than three decimals.");
+  }
+  std::string plain = without(written, "\u202f");
+  std::erase_if(plain,
+                [&](char c) { return c == ' ' || c == '\'' || c == (mark == ',' ? '.' : ','); });
+  std::ranges::replace(plain, ',', '.');
+  if (plain.starts_with('+')) plain.erase(0, 1);
+  double value = 0;
+  const auto [end, failure] = std::from_chars(plain.data(), plain.data() + plain.size(), value);
+  if (failure != std::errc{} || end != plain.data() + plain.size() || !std::isfinite(value)) {
+    throw Error(place(row), text("{} '{}' is not a number", column, written),
+                "Give a plain number, or leave the cell empty.");
+  }
+  return value;
+}
+
+}  // namespace wavecast

@@ -1,0 +1,40 @@
+// Tables as spreadsheets and scripts save them.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "input/text_file.hpp"
+
+namespace wavecast {
+
+class CsvTable {
+ public:
+  // Finds the header by its `required` columns, below any title and with any usual separator.
+  // Nothing if there is no such line.
+  static std::optional<CsvTable> find(const TextFile& file,
+                                      const std::vector<std::string>& required);
+
+  size_t rows() const { return rows_.size(); }
+  std::string place(size_t row) const;
+  // Empty if the table has no such column.
+  std::string cell(size_t row, std::string_view column) const;
+  // Nothing for an empty cell. Takes a decimal comma, and throws where a comma could mean either.
+  std::optional<double> number(size_t row, std::string_view column) const;
+
+  struct Row {
+    int line = 0;
+    std::vector<std::string> cells;
+  };
+
+ private:
+  std::optional<char> decimal_mark(std::string_view column) const;
+
+  std::string file_;
+  std::vector<std::string> columns_;
+  std::vector<Row> rows_;
+  std::vector<std::optional<char>> decimal_marks_;  // By column, where its cells show it.
+};
+
+}  // namespace wavecast

@@ -1,0 +1,28 @@
+// The kernels of an NVIDIA cubin, read from its ELF sections with no CUDA installed.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/kernel/launch.hpp"
+
+namespace wavecast {
+
+struct CubinKernel {
+  std::string mangled_name;
+  Resources resources;
+  std::optional<int> cluster_blocks;  // Fixed in the source.
+  std::vector<size_t> parameter_bytes;
+};
+
+struct Cubin {
+  std::string architecture;
+  std::vector<CubinKernel> kernels;
+};
+
+bool is_elf(std::string_view bytes);
+
+// `name` is for errors.
+Cubin read_cubin(std::string bytes, const std::string& name);
+
+}  // namespace wavecast

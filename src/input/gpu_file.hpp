@@ -1,0 +1,29 @@
+// Architecture files and GPU files. What a file leaves out is estimated, and marked so.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "input/document.hpp"
+#include "model/fit/samples.hpp"
+#include "model/gpu/gpu.hpp"
+
+namespace wavecast {
+
+// "sm_90" for `sm_90a`, `9.0` and the like. Nothing if `spelling` is not of such a form.
+std::optional<std::string> architecture_name(std::string_view spelling);
+
+// A GPU with only its `arch` filled in. Throws if there is no such architecture.
+Gpu bare_architecture(std::string_view spelling);
+
+Gpu read_gpu(const Node& root, const std::string& id);
+
+// The spec-sheet keys of a table, as GPU files and sample files give them.
+DeviceFacts read_spec_sheet(const Node& table);
+
+// Parameters from the spec sheet and the nearest measured relative.
+Gpu estimated_gpu(const DeviceFacts& device);
+// Parameters from the spec sheet and round figures alone: where a fit starts.
+Gpu typical_gpu(const DeviceFacts& device);
+
+}  // namespace wavecast

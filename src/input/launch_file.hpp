@@ -1,0 +1,47 @@
+// A launch file. Its numbers are expressions, worked out anew for each GPU and set of parameters.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+
+#include "input/expression.hpp"
+#include "model/gpu/gpu.hpp"
+
+namespace wavecast {
+
+// Values that replace those of [params].
+using ParamValues = Names;
+
+class LaunchFile {
+ public:
+  // Throws for an unknown or missing key. Faults in values show when they are worked out.
+  LaunchFile(const TextFile& file, std::filesystem::path folder);
+  static LaunchFile read(const std::string& path);
+
+  const Node& root() const { return root_; }
+  // The kernel's name, or else the file's.
+  std::string title() const;
+  // Paths in the file are relative to it.
+  std::filesystem::path path_of(const Node& node) const;
+
+  std::vector<std::string> param_names() const;
+  // [params] and the GPU's own names. Throws if `values` names no parameter of the file.
+  Names names(const ParamValues& values, const Gpu& gpu) const;
+  // Those that a key's expressions use, directly or through other parameters.
+  std::vector<std::string> params_behind(std::string_view key) const;
+  // From [tune]; empty if it has none for this parameter.
+  std::vector<Number> candidates(std::string_view param, const Names& names) const;
+
+  // Throws if a condition of `require` fails.
+  void check_requirements(const Names& names) const;
+  // `kernel`, with each {expression} filled in.
+  std::string kernel_name(const Names& names) const;
+  std::map<std::string, std::string> defines(const Names& names) const;
+
+ private:
+  Node root_;
+  std::filesystem::path folder_;
+};
+
+}  // namespace wavecast

@@ -1,0 +1,275 @@
+#include "toolchain/compiler.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <cstdlib>
+
+#include "input/text_file.hpp"
+#include "model/gpu/architecture.hpp"
+#include "model/support/error.hpp"
+#include "model/support/text.hpp"
+#include "toolchain/kernel_names.hpp"
+#include "toolchain/process.hpp"
+
+namespace wavecast {
+namespace {
+
+namespace fs = std::filesystem;
+using Command = std::vector<std::string>;
+
+constexpr size_t max_source_bytes = size_t{1} << 30;
+constexpr std::string_view entry_marker = "wavecast_chosen_entry";
+
+enum class SourceKind { cuda, ptx, cubin };
+
+SourceKind kind_of(const fs::path& source, std::string_view bytes) {
+  const std::string extension = lowercase(source.extension().string());
+  if (is_elf(bytes) || extension == ".cubin") return SourceKind::cubin;
+  return extension == ".ptx" ? SourceKind::ptx : SourceKind::cuda;
+}
+
+std::string require_tool(const std::string& name, const fs::path& source) {
+  if (const std::optional<std::string> path = find_cuda_tool(name)) return *path;
+  throw Error(source.string(), text("needs {}, which is not installed", name),
+              "Install the CUDA toolkit (it needs no GPU), or give the registers with --regs or in "
+              "the launch file.",
+              Error::Kind::environment);
+}
+
+// The words that follow each `marker` in a text.
+std::vector<std::string> words_after(std::string_view source, std::string_view marker) {
+  std::vector<std::string> words;
+  for (size_t at = source.find(marker); at != std::string_view::npos;
+       at = source.find(marker, at + 1)) {
+    const size_t start =
+        std::min(source.find_first_not_of(" \t\n", at + marker.size()), source.size());
+    words.emplace_back(source.substr(start, source.find_first_of(" \t\n(,;'", start) - start));
+  }
+  return words;
+}
+
+std::string without_comments(const std::string& ptx) {
+  std::string code;
+  for (const std::string& line : split(ptx, '\n'))
+    code.append(line, 0, line.find("//")).append("\n");
+  return code;
+}
+
+// An older GPU gets the oldest target that the compiler knows, and a newer one the newest.
+std::string nearest_target(const std::string& ptxas, const std::string& wanted) {
+  std::vector<int> known;
+  for (const std::string& word : words_after(run_process({ptxas, "--help"}).output, "'sm_"))
+    known.push_back(architecture_number(word));
+  if (known.empty()) return wanted;
+  const int number = architecture_number(wanted);
+  return text("sm_{}", *std::ranges::min_element(
+                           known, {}, [&](int other) { return std::abs(other - number); }));
+}
+
+// Runs a compiler. A message with a line number is the source's fault; any other, the tool's.
+std::string run_tool(const Command& command, const fs::path& source) {
+  const ProcessResult result = run_process(command);
+  if (result.succeeded) return result.output;
+  constexpr size_t most_lines = 12;
+  std::vector<std::string> lines = split(trimmed(result.output), '\n');
+  const auto is_error = [](const std::string& line) {
+    return line.find("error") != std::string::npos || line.find("fatal") != std::string::npos;
+  };
+  if (const auto first = std::ranges::find_if(lines, is_error); first != lines.end())
+    lines.erase(lines.begin(), first);
+  lines.resize(std::min(lines.size(), most_lines));
+  const auto mentions = [&](std::string_view words) {
+    return result.output.find(words) != std::string::npos;
+  };
+  const bool input_at_fault = mentions("): error") || mentions(": fatal error: ") ||
+                              mentions(": error: ") || mentions(", line ") ||
+                              mentions("ptxas error") || mentions("Unknown option") ||
+                              mentions("Missing .version");
+  throw Error(source.string(),
+              text("{} failed:\n    {}", fs::path(command.front()).filename().string(),
+                   join(lines, "\n    ")),
+              input_at_fault
+                  ? "Correct the source, or the launch file's kernel, include, flags or [defines]."
+                  : "Check that the CUDA toolkit and its host compiler work.",
+              input_at_fault ? Error::Kind::bad_input : Error::Kind::environment);
+}
+
+// nvcc hands its arguments to a shell, so it may only see those that a shell leaves alone.
+bool is_plain(std::string_view word) {
+  return std::ranges::all_of(word, [](char c) {
+    return std::isalnum(static_cast<unsigned char>(c)) != 0 ||
+           std::string_view("_./+-=:,@%").find(c) != std::string_view::npos;
+  });
+}
+
+CompiledKernel from_cubin(std::string bytes, const std::string& kernel, const fs::path& source) {
+  const Cubin cubin = read_cubin(bytes, source.string());
+  std::vector<std::string> names;
+  names.reserve(cubin.kernels.size());
+  for (const CubinKernel& one : cubin.kernels) names.push_back(one.mangled_name);
+  return {cubin.kernels[find_kernel(kernel, names)], cubin.architecture, std::move(bytes), ""};
+}
+
+class Build {
+ public:
+  explicit Build(const CompileRequest& request) : request_(request) {}
+
+  CompiledKernel from_cuda() {
+    const std::string nvcc = require_tool("nvcc", request_.source);
+    choose_target(require_tool("ptxas", request_.source), "");
+    Command command = {nvcc, "-arch=" + target_, "-lineinfo", "-Wno-deprecated-gpu-targets"};
+    command.insert(command.end(), flags_.begin(), flags_.end());
+
+    Command to_ptx = command;
+    for (const fs::path& folder : request_.include_folders)
+      to_ptx.push_back("-I" + plain_path(folder));
+    for (const auto& [name, value] : request_.defines)
+      to_ptx.push_back(text("-D{}={}", name, value));
+    to_ptx.insert(to_ptx.end(), {"-ptx", folder_.write("kernel.cu", wrapper()), "-o",
+                                 folder_.path("kernel.ptx")});
+    run_tool(to_ptx, request_.source);
+    const std::string ptx = read_bytes(folder_.path("kernel.ptx"), max_source_bytes);
+
+    // Only the chosen entry is assembled: real files hold hundreds.
+    const std::vector<std::string> marked = words_after(ptx, text("{} =", entry_marker));
+    const std::string entry = marked.empty() ? entry_in(ptx) : marked.front();
+    command.insert(command.end(), {"-cubin", "-Xptxas=-v"});
+    if (is_plain(entry)) command.push_back("-Xptxas=-e," + entry);
+    return assemble(command, entry, ptx);
+  }
+
+  CompiledKernel from_ptx(const std::string& ptx) {
+    const std::string ptxas = require_tool("ptxas", request_.source);
+    const std::vector<std::string> targets = words_after(without_comments(ptx), ".target");
+    if (targets.empty())
+      throw Error(request_.source.string(), "is not PTX: it has no .target line",
+                  "Make it with nvcc -ptx.");
+    choose_target(ptxas, targets.front());
+    folder_.write("kernel.ptx", ptx);
+    const std::string entry = entry_in(ptx);
+    Command command = {ptxas, "-arch=" + target_, "-v", "-e", entry};
+    std::erase(flags_, "-Xptxas");
+    command.insert(command.end(), flags_.begin(), flags_.end());
+    return assemble(command, entry, ptx);
+  }
+
+ private:
+  // The GPU decides the target. A flag or the PTX may only add a suffix such as sm_90a's.
+  void choose_target(const std::string& ptxas, const std::string& ptx_target) {
+    target_ = nearest_target(ptxas, request_.architecture);
+    std::vector<std::string> named = {ptx_target};
+    for (const std::string& flags : request_.flags) {
+      for (const std::string& flag : split(flags, ' ')) {
+        if (!is_plain(flag)) {
+          throw Error("",
+                      text("the flag '{}' has characters that nvcc would hand to a shell", flag),
+                      "Put such macros in a header, and name it in 'preinclude'.");
+        }
+        const auto starts_with = [&](std::string_view prefix) { return flag.starts_with(prefix); };
+        constexpr auto target_flags =
+            std::to_array<std::string_view>({"-arch", "--gpu-arch", "-gencode", "--generate-code",
+                                             "-code", "arch=", "sm_", "compute_"});
+        if (std::ranges::any_of(target_flags, starts_with)) {
+          for (const std::string& word : words_after(flag, "sm_")) named.push_back("sm_" + word);
+        } else if (!flag.empty()) {
+          flags_.push_back(flag);
+        }
+      }
+    }
+    for (const std::string& name : named) {
+      if (architecture_number(name) == architecture_number(target_)) target_ = name;
+    }
+    // PTX only runs forwards. For an older GPU its own target is the nearest that there is.
+    const bool tied_to_target =
+        !ptx_target.empty() && std::isalpha(static_cast<unsigned char>(ptx_target.back())) != 0;
+    if (tied_to_target || architecture_number(ptx_target) > architecture_number(target_))
+      target_ = ptx_target;
+  }
+
+  std::string plain_path(const fs::path& path) {
+    std::string absolute = fs::absolute(path).lexically_normal().string();
+    if (is_plain(absolute)) return absolute;
+    std::string link = folder_.path(text("link{}", links_++));
+    fs::create_symlink(absolute, link);
+    return link;
+  }
+
+  std::string include_line(const fs::path& file) {
+    const std::string absolute = fs::absolute(file).string();
+    if (absolute.find_first_of("\"\n\\") == std::string::npos)
+      return text("#include \"{}\"\n", absolute);
+    return text("#include \"{}\"\n", plain_path(file));
+  }
+
+  // Includes the source. Taking a template's address instantiates it and gives its mangled name.
+  std::string wrapper() {
+    std::string code;
+    for (const fs::path& header : request_.preincludes) {
+      code += fs::exists(header) ? include_line(header)
+                                 : text("#include <{}>\n", header.filename().string());
+    }
+    code += include_line(request_.source);
+    const std::string& kernel = request_.kernel;
+    if (kernel.ends_with('>')) {
+      code += text("#line 1 \"kernel\"\n__device__ void* {} = reinterpret_cast<void*>({});\n",
+                   entry_marker, kernel);
+    }
+    return code;
+  }
+
+  std::string entry_in(const std::string& ptx) const {
+    std::vector<std::string> entries = words_after(without_comments(ptx), ".entry ");
+    std::ranges::sort(entries);
+    entries.erase(std::unique(entries.begin(), entries.end()), entries.end());
+    return entries[find_kernel(request_.kernel, entries)];
+  }
+
+  CompiledKernel assemble(Command command, const std::string& entry, const std::string& ptx) const {
+    command.insert(command.end(), {folder_.path("kernel.ptx"), "-o", folder_.path("kernel.cubin")});
+    const std::string log = run_tool(command, request_.source);
+    CompiledKernel compiled = from_cubin(read_bytes(folder_.path("kernel.cubin"), max_source_bytes),
+                                         entry, request_.source);
+    compiled.ptx = ptx;
+    const std::vector<std::string> spills = words_after(
+        log.substr(std::min(log.find("properties for " + entry), log.size())), "stack frame,");
+    if (!spills.empty()) compiled.kernel.resources.spill_bytes = std::atoll(spills.front().c_str());
+    return compiled;
+  }
+
+  const CompileRequest& request_;
+  TemporaryFolder folder_;
+  std::string target_;
+  Command flags_;
+  int links_ = 0;
+};
+
+CompiledKernel compile_anew(const CompileRequest& request) {
+  const std::string name = request.source.string();
+  std::string bytes = read_bytes(name, max_source_bytes);
+  switch (kind_of(request.source, bytes)) {
+    case SourceKind::cubin: return from_cubin(std::move(bytes), request.kernel, request.source);
+    case SourceKind::ptx:
+      // Some tools save PTX with its C string's terminator.
+      while (bytes.ends_with('\0') && bytes.find('\0') + 1 == bytes.size()) bytes.pop_back();
+      return Build(request).from_ptx(decode_text(name, std::move(bytes)).text);
+    case SourceKind::cuda: break;
+  }
+  decode_text(name, std::move(bytes));  // Refuses a fatbin or archive before nvcc chokes on it.
+  return Build(request).from_cuda();
+}
+
+}  // namespace
+
+bool can_compile(const fs::path& source) {
+  const SourceKind kind = kind_of(source, "");
+  return kind == SourceKind::cubin || find_cuda_tool(kind == SourceKind::ptx ? "ptxas" : "nvcc");
+}
+
+std::shared_ptr<const CompiledKernel> Compiler::compile(const CompileRequest& request) {
+  std::shared_ptr<const CompiledKernel>& known = done_[request];
+  if (!known) known = std::make_shared<const CompiledKernel>(compile_anew(request));
+  return known;
+}
+
+}  // namespace wavecast

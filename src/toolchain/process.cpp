@@ -1,0 +1,104 @@
+#include "toolchain/process.hpp"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+#include <fstream>
+
+#include "model/support/error.hpp"
+#include "model/support/text.hpp"
+
+namespace wavecast {
+namespace {
+
+Error system_error(const std::string& doing, int code, const std::string& remedy) {
+  return {"", text("cannot {}: {}", doing, std::strerror(code)), remedy, Error::Kind::environment};
+}
+
+std::vector<std::string> tool_folders() {
+  if (const char* only = std::getenv("WAVECAST_CUDA_BIN")) return split(only, ':');
+  const char* path = std::getenv("PATH");
+  std::vector<std::string> folders = split(path == nullptr ? "" : path, ':');
+  for (const char* variable : {"CUDA_HOME", "CUDA_PATH"}) {
+    if (const char* home = std::getenv(variable)) folders.push_back(std::string(home) + "/bin");
+  }
+  folders.emplace_back("/usr/local/cuda/bin");
+  return folders;
+}
+
+}  // namespace
+
+ProcessResult run_process(const std::vector<std::string>& command) {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0)
+    throw system_error("make a pipe", errno, "Close some files and try again.");
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO);
+  std::vector<std::string> words = command;
+  std::vector<char*> pointers(words.size() + 1);
+  for (size_t i = 0; i < words.size(); ++i) pointers[i] = words[i].data();
+  pid_t child = 0;
+  const int failure =
+      posix_spawn(&child, pointers.front(), &actions, nullptr, pointers.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  close(ends[1]);
+
+  ProcessResult result;
+  std::array<char, 1 << 16> piece{};
+  for (;;) {
+    const ssize_t count = read(ends[0], piece.data(), piece.size());
+    if (count > 0) result.output.append(piece.data(), static_cast<size_t>(count));
+    if (count == 0 || (count < 0 && errno != EINTR)) break;
+  }
+  close(ends[0]);
+  if (failure != 0)
+    throw system_error("start " + command.front(), failure,
+                       "Check that it is installed and can be run.");
+  int status = 0;
+  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+  }
+  result.succeeded = WIFEXITED(status) && WEXITSTATUS(status) == 0;
+  return result;
+}
+
+std::optional<std::string> find_cuda_tool(const std::string& name) {
+  for (const std::string& folder : tool_folders()) {
+    const std::string path = text("{}/{}", folder, name);
+    if (!folder.empty() && access(path.c_str(), X_OK) == 0) return path;
+  }
+  return std::nullopt;
+}
+
+TemporaryFolder::TemporaryFolder() {
+  std::error_code unusable;
+  const std::filesystem::path parent = std::filesystem::temp_directory_path(unusable);
+  std::string pattern = ((unusable ? "/tmp" : parent) / "wavecast-XXXXXX").string();
+  if (mkdtemp(pattern.data()) == nullptr) {
+    throw system_error("make a temporary folder", errno,
+                       "Set TMPDIR to a folder that you can write to.");
+  }
+  path_ = pattern;
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
+}
+
+std::string TemporaryFolder::write(const std::string& name, std::string_view contents) const {
+  std::ofstream file(path(name), std::ios::binary);
+  if (!(file << contents).flush())
+    throw system_error("write " + path(name), errno, "Free some space, or set TMPDIR.");
+  return path(name);
+}
+
+}  // namespace wavecast

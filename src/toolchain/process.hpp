@@ -1,0 +1,36 @@
+// Other programs, started without a shell.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace wavecast {
+
+struct ProcessResult {
+  bool succeeded = false;
+  std::string output;  // Standard output and error together.
+};
+
+ProcessResult run_process(const std::vector<std::string>& command);
+
+// A CUDA tool: in $WAVECAST_CUDA_BIN alone if that is set; else on the PATH or in a usual place.
+std::optional<std::string> find_cuda_tool(const std::string& name);
+
+class TemporaryFolder {
+ public:
+  TemporaryFolder();
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder();
+
+  std::string path(const std::string& name) const { return (path_ / name).string(); }
+  // Returns the file's path.
+  std::string write(const std::string& name, std::string_view contents) const;
+
+ private:
+  std::filesystem::path path_;
+};
+
+}  // namespace wavecast
