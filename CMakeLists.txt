@@ -59,7 +59,7 @@ wavecast_library(wavecast-app src/input src/toolchain src/report src/app)
 target_sources(wavecast-app PRIVATE "${PROJECT_BINARY_DIR}/embedded_files.cpp")
 target_include_directories(wavecast-app SYSTEM PRIVATE ${TOML_INCLUDE_DIR} ${JSON_INCLUDE_DIR} ${ELF_INCLUDE_DIR})
 target_link_libraries(wavecast-app PUBLIC wavecast-measure PRIVATE ${ELF_LIBRARIES})
-# Nothing here is hot, and lighter optimisation shortens the build by a third.
+# Nothing here is hot, so it gets the optimisation that compiles faster.
 target_compile_options(wavecast-app PRIVATE $<$<CONFIG:Release>:-O1>)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)

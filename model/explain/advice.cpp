@@ -61,9 +61,8 @@ std::vector<Alternative> described_alternatives(const Scenario& scenario,
   for (const Headroom& room : headroom(scenario.gpu.arch, query)) {
     if (!room.gain || (room.knob != Knob::registers && room.knob != Knob::shared_bytes)) continue;
     const OccupancyQuery leaner = with_value(query, room.knob, room.gain->value);
-    alternatives.push_back(
-        {{room.knob == Knob::registers ? Change::Kind::registers : Change::Kind::shared_bytes, "",
-          static_cast<double>(room.now), static_cast<double>(room.gain->value)},
+    const Change change = {room.knob == Knob::registers ? Change::Kind::registers : Change::Kind::shared_bytes, "", static_cast<double>(room.now), static_cast<double>(room.gain->value)};
+    alternatives.push_back({change,
          {launch.grid, launch.block, leaner.resources, leaner.options},
          scenario.work});
   }
@@ -82,7 +81,8 @@ std::vector<Alternative> described_alternatives(const Scenario& scenario,
 
   WorkDescription interleaved = description;
   interleaved.ilp *= 2;
-  alternatives.push_back({{Change::Kind::ilp, "", description.ilp, interleaved.ilp},
+  const Change chains = {Change::Kind::ilp, "", description.ilp, interleaved.ilp};
+ alternatives.push_back({chains,
                           launch,
                           to_work(interleaved, launch, geometry)});
   return alternatives;
@@ -106,8 +106,8 @@ std::vector<Alternative> regrouped_alternatives(const Scenario& scenario,
     Launch changed = launch;
     changed.block = {threads};
     changed.grid = {static_cast<int64_t>(blocks)};
-    alternatives.push_back(
-        {{Change::Kind::block_size, "", static_cast<double>(launch.block.count()), 1.0 * threads},
+    const Change change = {Change::Kind::block_size, "", static_cast<double>(launch.block.count()), 1.0 * threads};
+ alternatives.push_back({change,
          changed,
          to_work(description, changed, geometry_of(arch))});
   }
@@ -142,8 +142,8 @@ void advise(const Scenario& scenario, const LaunchTime& time,
   };
   for (const Alternative& alternative : alternatives) consider(alternative);
   if (const MemoryStream* stream = most_wasteful_stream(scenario.work, arch)) {
-    consider({{Change::Kind::coalesce, scenario.work.buffers[stream->buffer].name,
-               stream->shape.sectors, fewest_sectors(stream->shape, arch)},
+    const Change change = {Change::Kind::coalesce, scenario.work.buffers[stream->buffer].name, stream->shape.sectors, fewest_sectors(stream->shape, arch)};
+ consider({change,
               scenario.launch,
               coalesced(scenario.work, arch)});
   }

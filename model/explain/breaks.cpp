@@ -10,19 +10,6 @@ constexpr double noticeable_slowdown = 1.05;
 // A cache counts as overflowing once its misses rise by this share of what it is asked for.
 constexpr double noticeable_misses = 0.15;
 
-// How much more work `to` does than `from`, by the measure that grew most.
-double work_ratio(const CurvePoint& from, const CurvePoint& to) {
-  const auto amount = [](const CurvePoint& point) {
-    return amount_of(point.scenario->launch, point.scenario->work, point.scenario->gpu.arch);
-  };
-  const WorkAmount before = amount(from);
-  const WorkAmount after = amount(to);
-  const double ratio =
-      std::max(before.bytes > 0 ? after.bytes / before.bytes : 0,
-               before.instructions > 0 ? after.instructions / before.instructions : 0);
-  return ratio > 0 ? ratio : 1;
-}
-
 // The share of all sectors that miss a cache for its size alone, and would hit if it had no limit.
 double capacity_misses(const CurvePoint& point, bool in_l1) {
   Scenario roomy = *point.scenario;
@@ -85,6 +72,18 @@ std::optional<Break> break_between(const CurvePoint& from, const CurvePoint& to,
 }
 
 }  // namespace
+
+double work_ratio(const CurvePoint& from, const CurvePoint& to) {
+  const auto amount = [](const CurvePoint& point) {
+    return amount_of(point.scenario->launch, point.scenario->work, point.scenario->gpu.arch);
+  };
+  const WorkAmount before = amount(from);
+  const WorkAmount after = amount(to);
+  const double ratio =
+      std::max(before.bytes > 0 ? after.bytes / before.bytes : 0,
+               before.instructions > 0 ? after.instructions / before.instructions : 0);
+  return ratio > 0 ? ratio : 1;
+}
 
 std::vector<Break> find_breaks(std::span<const CurvePoint> points) {
   std::vector<Break> breaks;

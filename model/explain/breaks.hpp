@@ -28,6 +28,9 @@ struct Break {
   bool in_l1 = false;   // For the cache kinds; otherwise the chip's last cache.
 };
 
+// How much more work `to` does than `from`, by the measure that grew most.
+double work_ratio(const CurvePoint& from, const CurvePoint& to);
+
 std::vector<Break> find_breaks(std::span<const CurvePoint> points);
 
 }  // namespace wavecast

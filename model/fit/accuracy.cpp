@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "model/timing/scenario.hpp"
+
 
 namespace wavecast {
 
@@ -22,12 +22,10 @@ std::optional<Accuracy> accuracy_of(std::vector<double> errors) {
                   quantile(errors, 1)};
 }
 
-std::optional<double> predict_sample_us(Gpu gpu, const Sample& sample) {
-  gpu.clock_mhz = sample.measured.clock_mhz.value_or(gpu.clock_mhz);
-  const std::optional<LaunchTime> time = predict_time(
-      gpu, sample.launch, to_work(sample.work, sample.launch, geometry_of(gpu.arch)), false);
-  if (!time) return std::nullopt;
-  return time->time_ns / 1e3;
+Scenario scenario_of(const Gpu& gpu, const Sample& sample) {
+  Scenario scenario = {gpu, sample.launch, to_work(sample.work, sample.launch, geometry_of(gpu.arch))};
+  scenario.gpu.clock_mhz = sample.measured.clock_mhz.value_or(gpu.clock_mhz);
+  return scenario;
 }
 
 }  // namespace wavecast

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "model/fit/samples.hpp"
-#include "model/gpu/gpu.hpp"
+#include "model/timing/scenario.hpp"
 
 namespace wavecast {
 
@@ -24,7 +24,7 @@ std::optional<Accuracy> accuracy_of(std::vector<double> errors);
 // The least value that `share` of the values do not exceed. There must be some.
 double quantile(std::vector<double> values, double share);
 
-// At the clock that the sample ran at. Nothing if the GPU cannot launch it.
-std::optional<double> predict_sample_us(Gpu gpu, const Sample& sample);
+// At the clock that the sample ran at. 
+Scenario scenario_of(const Gpu& gpu, const Sample& sample);
 
 }  // namespace wavecast

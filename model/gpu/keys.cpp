@@ -75,7 +75,7 @@ void set_spec(Gpu& gpu, std::string_view key, double value) {
     // The measured groups belong to the chip as it was.
     if (sms != gpu.layout.sms) gpu.layout = {sms, {}};
   } else if (key == "clock_mhz") {
-    gpu.clock_mhz = in_range(key, value, 10, 1e6);
+    change_clock(gpu, in_range(key, value, 10, 1e6));
   } else if (key == "dram_gb_per_s") {
     gpu.dram_gb_per_s = in_range(key, value, 0.1, 1e9);
   } else if (key == "dram_gib") {

@@ -196,6 +196,21 @@ void estimate_from(const Gpu& relative, Gpu& gpu, bool particular_too) {
   }
 }
 
+void change_clock(Gpu& gpu, double clock_mhz) {
+  const Gpu before = gpu;
+  gpu.clock_mhz = clock_mhz;
+  if (before.clock_mhz <= 0 || before.clock_mhz == clock_mhz) return;
+  for (const ParameterInfo& info : timing_parameters()) {
+    Parameter& parameter = info.in(gpu);
+    if (!follows_clock(info.scaling) || parameter.origin == Origin::given) continue;
+    const double factor = scale_factor(info.scaling, before, gpu);
+    parameter.value = std::clamp(parameter.value * factor, info.lowest, info.highest);
+    parameter.origin = Origin::estimated;
+    // These units have clocks of their own, which may follow only in part.
+    if (parameter.uncertainty) parameter.uncertainty = std::hypot(*parameter.uncertainty, std::log(factor) / 2);
+  }
+}
+
 Origin overall_origin(const Gpu& gpu) {
   return std::max({Origin::measured, gpu.dram.latency_ns.origin, gpu.dram.read_efficiency.origin,
                    gpu.caches.front().latency_ns.origin, gpu.launch.dispatch_ns.origin});

@@ -17,6 +17,8 @@ enum class Scaling {
   particular  // Says nothing about another chip.
 };
 
+constexpr bool follows_clock(Scaling scaling) { return scaling == Scaling::on_chip || scaling == Scaling::fabric; }
+
 struct ParameterInfo {
   std::string key;
   std::string meaning;
@@ -38,6 +40,9 @@ const ParameterInfo* find_parameter(std::string_view key);
 
 // Gives `gpu` each of `relative`'s parameters, scaled by the two spec sheets and marked estimated.
 void estimate_from(const Gpu& relative, Gpu& gpu, bool particular_too);
+
+// Also moves the parameters that follow the clock, unless they were given. They become estimates.
+void change_clock(Gpu& gpu, double clock_mhz);
 
 // The least trusted origin among the parameters that set most kernels' time.
 Origin overall_origin(const Gpu& gpu);

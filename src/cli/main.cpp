@@ -1,50 +1,103 @@
-#include <cmath>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
 #include <cstdio>
-#include <map>
-#include "input/gpu_file.hpp"
-#include "input/sample_file.hpp"
-#include "model/fit/fit.hpp"
-#include "model/gpu/parameters.hpp"
-using namespace wavecast;
-int main(int c, char** v) {
+#include <cstdlib>
+
+#include "cli/interruption.hpp"
+#include "cli/parser.hpp"
+#include "report/render.hpp"
+
+namespace wavecast {
+namespace {
+
+enum Status { answered = 0, threshold_missed = 1, bad_input = 2, bad_environment = 3 };
+
+void complain(const std::string& words) { std::fputs(without_controls(words).c_str(), stderr); }
+
+void print(const std::string& words) {
+  if (std::fwrite(words.data(), 1, words.size(), stdout) == words.size() && std::fflush(stdout) == 0) return;
+  throw Error("standard output", "cannot be written", "Check that there is room where it goes.");
+}
+
+TextStyle terminal_style() {
+  TextStyle style;
+  if (isatty(STDOUT_FILENO) == 0) return style;
+  winsize size{};
+  if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0) style.columns = std::clamp<size_t>(size.ws_col, 40, style.columns);
+  style.bold = std::getenv("NO_COLOR") == nullptr;
+  return style;
+}
+
+// Silent for quick work. A terminal gets one line that is rewritten, and a log a line now and then.
+class ProgressLine {
+ public:
+  ProgressLine() = default;
+  ProgressLine(const ProgressLine&) = delete;
+  ProgressLine& operator=(const ProgressLine&) = delete;
+  ~ProgressLine() { erase(); }
+
+  void show(const std::string& doing, size_t done, size_t total) {
+    using namespace std::chrono_literals;
+    const Clock::time_point now = Clock::now();
+    if (now < next_) return;
+    next_ = now + (rewrites_ ? 100ms : 2000ms);
+    erase();
+    shown_ = true;
+    complain(text("[{}/{}] {}{}", done, total, doing, rewrites_ ? "" : "\n"));
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  void erase() const {
+    if (rewrites_ && shown_) std::fputs("\r\033[K", stderr);
+  }
+
+  bool rewrites_ = isatty(STDERR_FILENO) != 0;
+  bool shown_ = false;
+  Clock::time_point next_ = Clock::now() + std::chrono::seconds(1);
+};
+
+Report run_with_progress(const Command& command) {
+  ProgressLine line;
+  Host host;
+  host.progress = [&](const std::string& doing, size_t done, size_t total) { line.show(doing, done, total); };
+  return command.run(host);
+}
+
+Status run(const std::vector<std::string>& arguments) {
+  const std::vector<Command> commands = {occupancy_command(), analyze_command(), sweep_command(), gpus_command(), measure_command(), fit_command(), validate_command()};
+  const Invocation invocation = parse_arguments(commands, arguments);
+  if (invocation.command == nullptr) {
+    print(invocation.message);
+    return answered;
+  }
+  const Report report = run_with_progress(*invocation.command);
+  switch (invocation.format) {
+    case Format::text: print(render_text(report, terminal_style())); break;
+    case Format::json: print(render_json(report)); break;
+    case Format::csv: print(render_csv(report)); break;
+  }
+  for (const std::string& warning : report.warnings) complain("warning: " + warning + "\n");
+  resume_interruption();
+  return report.passed ? answered : threshold_missed;
+}
+
+}  // namespace
+}  // namespace wavecast
+
+int main(int count, char** words) {
+  using wavecast::Error;
   try {
-    auto set = read_samples(parse_document(read_text(v[1])));
-    auto r = fit(typical_gpu(set.device), set.samples);
-    for (auto& p : timing_parameters()) {
-      auto& x = p.of(r.gpu);
-      printf("%s=%.4g(%s) ", p.key.c_str(), x.value,
-             x.uncertainty ? text("{:.0f}%", 100 * *x.uncertainty).c_str() : "-");
-    }
-    printf("\nin %.3f %.3f %.3f out %.3f %.3f %.3f\n", r.in_sample->mean, r.in_sample->p90,
-           r.in_sample->worst, r.held_out->mean, r.held_out->p90, r.held_out->worst);
-    std::map<std::string, std::vector<double>> by;
-    for (auto& s : set.samples) {
-      double e = *predict_sample_us(r.gpu, s) / s.measured.time_us - 1;
-      by[s.probe].push_back(e);
-      if (c > 2 && std::abs(e) > atof(v[2])) {
-        std::string m;
-        for (auto& a : s.work.memory) m += name_of(a.op)[0];
-        if (m.size()) {
-          auto& a = s.work.memory[0];
-          m += text(
-              " {}B x{} f{} s{} r{} fp{:.3g}M", a.bytes, a.count, a.in_flight, a.stride_bytes,
-              a.run_bytes.value_or(0),
-              a.footprint_bytes.value_or(a.bytes * a.count * s.launch.grid.x * s.launch.block.x) /
-                  1048576);
-        }
-        for (auto p : every<Pipe>())
-          if (s.work.instructions[p] && p != Pipe::integer)
-            m += text(" {}={} ilp{}", name_of(p), s.work.instructions[p], s.work.ilp);
-        printf("%s %ldx%ld %s: %.3g %+.0f%%\n", s.probe.c_str(), s.launch.grid.x, s.launch.block.x,
-               m.c_str(), s.measured.time_us, 100 * e);
-      }
-    }
-    for (auto& [k, e] : by) {
-      auto a = *accuracy_of(e);
-      printf("%s %.1f/%.0f ", k.c_str(), 100 * a.mean, 100 * a.worst);
-    }
-    puts("");
-  } catch (Error& e) {
-    puts(e.what());
+    return wavecast::run({words + std::min(count, 1), words + count});
+  } catch (const Error& error) {
+    wavecast::complain(std::string("wavecast: ") + error.what() + "\n");
+    return error.kind() == Error::Kind::bad_input ? wavecast::bad_input : wavecast::bad_environment;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "wavecast: failed unexpectedly: %s\n", error.what());
+    return wavecast::bad_environment;
   }
 }

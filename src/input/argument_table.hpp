@@ -9,7 +9,7 @@ namespace wavecast {
 // Needs no values, so that a misspelt key is found before anything is worked out.
 void check_argument_keys(const Node& args);
 
-// Empty if the file has no `args`.
-Arguments read_arguments(const LaunchFile& file, const Names& names);
+// Throws unless they match the kernel's parameters in number and size.
+Arguments read_arguments(const LaunchFile& file, const Names& names, const std::vector<size_t>& parameter_bytes);
 
 }  // namespace wavecast

@@ -67,6 +67,11 @@ std::optional<std::string> find_catalogue_id(std::string_view name) {
   return *found;
 }
 
+std::string id_for(std::string_view name) {
+  const std::string made = join(words_of(name), "-");
+  return find_catalogue_id(name).value_or(made.empty() ? "gpu" : made);
+}
+
 Gpu catalogue_gpu(std::string_view name) {
   if (const std::optional<std::string> id = find_catalogue_id(name))
     return read_gpu(entry_of(*id), *id);

@@ -14,6 +14,9 @@ std::vector<std::string> catalogue_ids();
 // Only for a name that means exactly one.
 std::optional<std::string> find_catalogue_id(std::string_view name);
 
+// The catalogue's id for a name, or one made in the same style.
+std::string id_for(std::string_view name);
+
 // Throws for an unknown or ambiguous name, with the choices.
 Gpu catalogue_gpu(std::string_view name);
 

@@ -118,6 +118,15 @@ Error wrong_kind(const Node& node, std::string_view wanted, std::string_view exa
 
 }  // namespace
 
+Node Node::typed(std::string key, std::string value, std::string place) {
+  return {.kind = Kind::string, .key = std::move(key), .string = std::move(value), .file = std::make_shared<const std::string>(std::move(place))};
+}
+
+void Node::put(Node child) {
+  std::erase_if(children, [&](const Node& old) { return old.key == child.key; });
+  children.push_back(std::move(child));
+}
+
 std::string Node::place() const { return line > 0 ? text("{}:{}", *file, line) : *file; }
 
 Error Node::error(const std::string& problem, const std::string& remedy) const {

@@ -22,6 +22,9 @@ struct Node {
   std::shared_ptr<const std::string> file;
   int line = 0;
 
+  // A value that was typed somewhere other than a file.
+  static Node typed(std::string key, std::string value, std::string place);
+
   std::string place() const;
   Error error(const std::string& problem, const std::string& remedy) const;
 
@@ -40,6 +43,8 @@ struct Node {
   bool flag(std::string_view name) const;
   std::string string_or(std::string_view name, const std::string& fallback) const;
   void allow_only(const std::vector<std::string>& names) const;
+  // In place of any child with the same key.
+  void put(Node child);
 };
 
 // Also checks the file's `version`, and drops that key.

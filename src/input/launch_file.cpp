@@ -73,8 +73,7 @@ void define(const Node& param, const Node& params, Names& names,
 
 }  // namespace
 
-LaunchFile::LaunchFile(const TextFile& file, std::filesystem::path folder)
-    : root_(parse_document(file)), folder_(std::move(folder)) {
+LaunchFile::LaunchFile(Node root, std::filesystem::path folder) : root_(std::move(root)), folder_(std::move(folder)) {
   root_.allow_only(top_keys());
   require_top_key(root_, "block", "256");
   require_top_key(root_, "grid", "\"ceil(n / 256)\"");
@@ -97,15 +96,25 @@ LaunchFile::LaunchFile(const TextFile& file, std::filesystem::path folder)
   if (const Node* tune = root_.find("tune")) tune->allow_only(param_names());
 }
 
-LaunchFile LaunchFile::read(const std::string& path) {
+LaunchFile LaunchFile::read(const std::string& path, const Node& replacements) {
   const std::string extension = lowercase(std::filesystem::path(path).extension().string());
   if (extension == ".cu" || extension == ".ptx" || extension == ".cubin") {
     throw Error(
         path, "is a kernel's source, not a launch file",
         "Write a launch file with source = \"...\", block and grid: docs/files.md has an example.");
   }
-  return {read_text(path), std::filesystem::path(path).parent_path()};
+  Node root = parse_document(read_text(path));
+  for (const Node& replacement : replacements.children) root.put(replacement);
+  return {std::move(root), std::filesystem::path(path).parent_path()};
 }
+
+LaunchFile LaunchFile::with(Node replacement) const {
+  LaunchFile changed = *this;
+  changed.root_.put(std::move(replacement));
+  return changed;
+}
+
+std::string LaunchFile::title(const Names& names) const { return root_.find("kernel") == nullptr ? title() : kernel_name(names); }
 
 std::string LaunchFile::title() const {
   return root_.string_or("kernel", std::filesystem::path(*root_.file).stem().string());

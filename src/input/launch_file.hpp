@@ -16,12 +16,15 @@ using ParamValues = Names;
 class LaunchFile {
  public:
   // Throws for an unknown or missing key. Faults in values show when they are worked out.
-  LaunchFile(const TextFile& file, std::filesystem::path folder);
-  static LaunchFile read(const std::string& path);
+  LaunchFile(Node root, std::filesystem::path folder);
+  // The keys of `replacements` take the place of the file's.
+  static LaunchFile read(const std::string& path, const Node& replacements = {});
+  LaunchFile with(Node replacement) const;
 
   const Node& root() const { return root_; }
   // The kernel's name, or else the file's.
   std::string title() const;
+  std::string title(const Names& names) const;
   // Paths in the file are relative to it.
   std::filesystem::path path_of(const Node& node) const;
 

@@ -1,0 +1,89 @@
+// One function for each command. Requests hold what users typed, so that every front shares one
+// set of rules and messages. All throw Error for bad input or a failing GPU or compiler.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "measure/bench.hpp"
+#include "report/report.hpp"
+
+namespace wavecast {
+
+using Typed = std::optional<std::string>;
+
+struct GpuChoice {
+  Typed name;
+  std::vector<std::string> settings;  // KEY=VALUE
+};
+
+// For `occupancy` the launch itself; for the others, what replaces the launch file's keys.
+struct LaunchFlags {
+  Typed block, grid, registers, static_shared, dynamic_shared, barriers, carveout, cluster;
+  bool cooperative = false;
+};
+
+struct LaunchChoice {
+  std::string path;
+  std::vector<std::string> params;  // NAME=VALUE
+  LaunchFlags flags;
+  bool cold = false;
+};
+
+// What a command needs from the program around it.
+struct Host {
+  std::function<void(const std::string& doing, size_t done, size_t total)> progress = [](auto...) {};
+  std::function<bool()> should_stop = [] { return false; };
+  std::function<std::unique_ptr<Bench>(int device)> open_gpu = open_bench;
+};
+
+struct OccupancyRequest {
+  GpuChoice gpu;
+  LaunchFlags flags;
+};
+Report run_occupancy(const OccupancyRequest& request, const Host& host = {});
+
+struct AnalyzeRequest {
+  LaunchChoice launch;
+  GpuChoice gpu;
+};
+Report run_analyze(const AnalyzeRequest& request, const Host& host = {});
+
+struct SweepRequest {
+  LaunchChoice launch;
+  GpuChoice gpu;
+  std::string over;  // NAME=VALUES
+};
+Report run_sweep(const SweepRequest& request, const Host& host = {});
+
+// The catalogue, if no GPU is named.
+Report run_gpus(const GpuChoice& request, const Host& host = {});
+
+struct MeasureRequest {
+  LaunchChoice launch;  // With no path, the probes.
+  GpuChoice gpu;        // Whose prediction to show. By default the card's own.
+  Typed output;
+  Typed device;
+  bool quick = false;
+};
+Report run_measure(const MeasureRequest& request, const Host& host = {});
+
+struct FitRequest {
+  std::vector<std::string> samples;
+  std::vector<std::string> held;  // KEY=VALUE
+  Typed output;
+};
+Report run_fit(const FitRequest& request, const Host& host = {});
+
+struct ValidateRequest {
+  std::vector<std::string> files;  // With none, the measurements that come with wavecast.
+  GpuChoice gpu;
+  Typed launches;
+  Typed max_error_pct;
+};
+Report run_validate(const ValidateRequest& request, const Host& host = {});
+
+}  // namespace wavecast

@@ -1,0 +1,91 @@
+#include "model/fit/fit.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <filesystem>
+
+#include "app/commands.hpp"
+#include "app/gpu_choice.hpp"
+#include "input/catalogue.hpp"
+#include "input/gpu_file.hpp"
+#include "input/sample_file.hpp"
+#include "measure/stability.hpp"
+#include "model/gpu/keys.hpp"
+#include "report/gpu_file.hpp"
+#include "report/measure_report.hpp"
+#include "report/output_file.hpp"
+
+namespace wavecast {
+namespace {
+
+struct Pooled {
+  DeviceFacts device;
+  std::vector<Sample> samples;
+  std::vector<std::string> digests;
+  std::vector<std::string> warnings;
+};
+
+Pooled pool(const std::vector<std::string>& paths) {
+  Pooled pooled;
+  for (const std::string& path : paths) {
+    const SampleSet set = read_samples(parse_document(read_text(path)));
+    const DeviceFacts& first = pooled.device;
+    if (pooled.digests.empty()) pooled.device = set.device;
+    if (set.device.name != first.name || set.device.layout.sms != first.layout.sms) {
+      throw Error(path, text("is from {} with {} SMs, and {} from {} with {}", set.device.name, set.device.layout.sms, paths.front(), first.name, first.layout.sms),
+                  "Fit each model of card on its own.");
+    }
+    const std::string digest = digest_of(set.samples);
+    if (std::ranges::find(pooled.digests, digest) != pooled.digests.end()) {
+      pooled.warnings.push_back(text("{} repeats an earlier file, and counts once.", path));
+      continue;
+    }
+    if (!set.complete) pooled.warnings.push_back(text("{} is from a run that stopped early.", path));
+    pooled.digests.push_back(digest);
+    pooled.samples.insert(pooled.samples.end(), set.samples.begin(), set.samples.end());
+  }
+  // The driver states the highest clock, and a card may never hold it.
+  std::vector<double> clocks_mhz;
+  for (const Sample& sample : pooled.samples) {
+    if (sample.measured.clock_mhz) clocks_mhz.push_back(*sample.measured.clock_mhz);
+  }
+  if (!clocks_mhz.empty()) pooled.device.clock_mhz = std::round(median(clocks_mhz));
+  return pooled;
+}
+
+// A card that the catalogue knows keeps the names that it has there.
+Gpu starting_gpu(const DeviceFacts& device) {
+  Gpu gpu = typical_gpu(device);
+  const Gpu known = gpu_of_device(device);
+  gpu.name = known.name;
+  gpu.aliases = known.aliases;
+  gpu.source = "The driver, and wavecast's probes";
+  return gpu;
+}
+
+}  // namespace
+
+Report run_fit(const FitRequest& request, const Host& /*host*/) {
+  if (request.samples.empty()) throw Error("", "no sample file was named", "'wavecast measure' makes one.");
+  const Pooled pooled = pool(request.samples);
+  const std::string path = request.output.value_or(unused_path(id_for(pooled.device.name), ".toml"));
+  check_writable(path);
+  for (const std::string& input : request.samples) {
+    std::error_code unknown;
+    if (std::filesystem::equivalent(input, path, unknown)) throw Error(path, "holds the samples, and would be overwritten", "Choose another --output.");
+  }
+  ChosenGpu start = {starting_gpu(pooled.device)};
+  apply_settings(request.held, start);
+  for (const GpuSetting& setting : start.settings) {
+    if (kind_of_key(setting.key) != KeyKind::architecture) continue;
+    throw Error("--set " + setting.key, "is a limit of the architecture, which a fit does not touch", "Add it to the GPU file afterwards.");
+  }
+  FitResult result = at_place(request.samples.front(), [&] { return fit(start.gpu, pooled.samples); });
+  result.gpu.fitted_to = pooled.digests;
+  write_whole(path, write_gpu(result.gpu));
+  Report report = fit_report(result, path);
+  add_new(report.warnings, pooled.warnings);
+  return report;
+}
+
+}  // namespace wavecast

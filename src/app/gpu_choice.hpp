@@ -1,0 +1,19 @@
+// From `--gpu` and `--set` to a GPU.
+#pragma once
+
+#include "app/commands.hpp"
+#include "report/chosen_gpu.hpp"
+
+namespace wavecast {
+
+// May be a bare architecture.
+ChosenGpu choose_gpu_or_architecture(const GpuChoice& choice, const Host& host);
+ChosenGpu choose_gpu(const GpuChoice& choice, const Host& host);
+
+// The catalogue's entry for a card that a driver described, or else estimates from its figures.
+Gpu gpu_of_device(const DeviceFacts& device);
+
+// Each is KEY=VALUE.
+void apply_settings(const std::vector<std::string>& settings, ChosenGpu& chosen);
+
+}  // namespace wavecast

@@ -1,0 +1,97 @@
+#include <chrono>
+
+#include "app/commands.hpp"
+#include "app/gpu_choice.hpp"
+#include "app/predictor.hpp"
+#include "input/argument_table.hpp"
+#include "input/catalogue.hpp"
+#include "input/gpu_file.hpp"
+#include "measure/survey.hpp"
+#include "report/analysis_report.hpp"
+#include "report/measure_report.hpp"
+#include "report/output_file.hpp"
+#include "report/sample_file.hpp"
+
+namespace wavecast {
+namespace {
+
+// A slow card stops early with what it has, within the times that the manual promises.
+constexpr double quick_limit_s = 27;
+constexpr double full_limit_s = 170;
+
+std::unique_ptr<Bench> open_device(const MeasureRequest& request, const Host& host) {
+  const Number index = at_place("--device", [&] { return small_count.check(evaluate(request.device.value_or("0")), "the device"); });
+  return host.open_gpu(static_cast<int>(index));
+}
+
+Report run_probes(const MeasureRequest& request, const Host& host) {
+  const auto start = std::chrono::steady_clock::now();
+  const auto elapsed_s = [&] { return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count(); };
+  if (request.gpu.name || !request.gpu.settings.empty() || !request.launch.params.empty() || request.launch.cold) {
+    throw Error("", "--gpu, --set, --param and --cold apply only when timing a launch file", "Name one, or leave them out. --device picks the card to probe.");
+  }
+  if (request.output) check_writable(*request.output);
+  const std::unique_ptr<Bench> bench = open_device(request, host);
+  const DeviceFacts device = bench->facts();
+  const std::string path = request.output.value_or(unused_path(id_for(device.name) + "-samples", ".toml"));
+  check_writable(path);
+  bool written = false;
+  SurveyHooks hooks;
+  hooks.proceed = [&](const std::string& family, size_t done, size_t total) {
+    host.progress(family, done, total);
+    return !host.should_stop() && elapsed_s() < (request.quick ? quick_limit_s : full_limit_s);
+  };
+  hooks.checkpoint = [&](const SampleSet& so_far) {
+    if (so_far.samples.empty() && so_far.residency.empty()) return;
+    write_whole(path, write_samples(so_far));
+    written = true;
+  };
+  try {
+    const SampleSet set = survey(*bench, bare_architecture(device.architecture).arch, request.quick, hooks);
+    return survey_report(set, written ? path : "", elapsed_s());
+  } catch (const Error& error) {
+    if (!written) throw;
+    throw Error(error.place(), error.problem(), text("{} What was measured before that is in {}.", error.remedy(), path), error.kind());
+  }
+}
+
+Report time_launch(const MeasureRequest& request, const Host& host) {
+  if (request.output || request.quick) {
+    throw Error("", "--output and --quick apply only to the probes", "Leave them out; --json prints the kernel's time.");
+  }
+  const LaunchFile file = open_launch(request.launch);
+  const Node& source = file.root().require("source", "Only real code can be timed: add source = \"kernel.cu\".");
+  const ParamValues params = read_params(request.launch.params);
+  const std::unique_ptr<Bench> bench = open_device(request, host);
+  const DeviceFacts device = bench->facts();
+  const Gpu card = gpu_of_device(device);
+  ChosenGpu chosen = request.gpu.name ? choose_gpu({request.gpu.name, {}}, host) : ChosenGpu{card};
+  apply_settings(request.gpu.settings, chosen);
+
+  Predictor predictor;
+  const ResolvedLaunch resolved = predictor.resolve(file, card, params);
+  const std::string kernel = file.title(resolved.names);
+  if (!resolved.compiled) {
+    throw Error(source.place(), "timing it needs a CUDA compiler, and none was found", "Install the CUDA toolkit, or name a .cubin.", Error::Kind::environment);
+  }
+  if (!occupancy(card.arch, card.layout, query_of(resolved.launch)).launchable()) {
+    Report refusal = analysis_report(kernel, {card}, predictor.predict(file, card, params, false, Predictor::Depth::findings));
+    refusal.data.set("measured_us", {});
+    return refusal;
+  }
+  const KernelRun run = {resolved.compiled->cubin, resolved.compiled->kernel.mangled_name, resolved.launch,
+                         read_arguments(file, resolved.names, resolved.compiled->kernel.parameter_bytes), request.launch.cold};
+  const Prediction prediction = predictor.predict(file, chosen.gpu, params, request.launch.cold, Predictor::Depth::advice);
+  const Measurement measured = bench->time_kernel(run);
+  Report report = analysis_report(kernel, chosen, prediction);
+  describe_measurement(kernel, device.name, measured, prediction, report);
+  return report;
+}
+
+}  // namespace
+
+Report run_measure(const MeasureRequest& request, const Host& host) {
+  return request.launch.path.empty() ? run_probes(request, host) : time_launch(request, host);
+}
+
+}  // namespace wavecast

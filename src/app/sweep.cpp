@@ -1,0 +1,73 @@
+#include <algorithm>
+
+#include "app/commands.hpp"
+#include "app/gpu_choice.hpp"
+#include "app/predictor.hpp"
+#include "input/timing_table.hpp"
+#include "input/value_list.hpp"
+#include "input/work_table.hpp"
+#include "model/gpu/keys.hpp"
+#include "report/sweep_report.hpp"
+
+namespace wavecast {
+namespace {
+
+enum class Target { param, launch_key, gpu_key };
+
+Target target_of(const std::string& name, const LaunchFile& file) {
+  std::vector<std::string> numeric_keys = launch_keys();
+  std::erase_if(numeric_keys, [](const std::string& key) { return key == "work" || key == "cooperative"; });
+  std::vector<std::string> known;
+  for (const auto& [target, names] : {std::pair(Target::param, file.param_names()), std::pair(Target::launch_key, numeric_keys), std::pair(Target::gpu_key, gpu_keys())}) {
+    if (std::ranges::find(names, name) != names.end()) return target;
+    known.insert(known.end(), names.begin(), names.end());
+  }
+  throw Error("", text("'{}' is neither a parameter of {} nor a key of a launch or GPU", name, *file.root().file), suggest(name, known));
+}
+
+}  // namespace
+
+Report run_sweep(const SweepRequest& request, const Host& host) {
+  const LaunchFile file = open_launch(request.launch);
+  const ChosenGpu chosen = choose_gpu(request.gpu, host);
+  const ParamValues params = read_params(request.launch.params);
+  const std::string place = "--over " + request.over;
+  Sweep sweep = {file.title(), "", false, {}};
+  Target target = Target::param;
+  at_place(place, [&] {
+    const auto [name, values] = split_assignment(request.over);
+    sweep.name = name;
+    target = target_of(name, file);
+    for (const Number value : parse_values(values)) sweep.points.push_back({value, number_text(value), {}, ""});
+  });
+  sweep.changes_gpu = target == Target::gpu_key;
+
+  Predictor predictor;
+  const auto predict = [&](const SweepPoint& point) {
+    Gpu gpu = chosen.gpu;
+    ParamValues values = params;
+    if (target == Target::param) values[sweep.name] = point.value;
+    if (target == Target::gpu_key) {
+      set_key(gpu, sweep.name, {static_cast<double>(point.value), Origin::given, {}});
+      check_consistent(gpu.arch);
+    }
+    return predictor.predict(target == Target::launch_key ? file.with(Node::typed(sweep.name, point.label, place)) : file, gpu, values, request.launch.cold, Predictor::Depth::findings);
+  };
+  std::vector<Error> errors;
+  for (size_t i = 0; i < sweep.points.size(); ++i) {
+    SweepPoint& point = sweep.points[i];
+    host.progress(text("{}={}", sweep.name, point.label), i, sweep.points.size());
+    try {
+      point.prediction = at_place(place, [&] { return predict(point); });
+    } catch (const Error& error) {
+      if (error.kind() != Error::Kind::bad_input) throw;
+      point.rejection = text("{}: {}.", error.place(), error.problem());
+      errors.push_back(error);
+    }
+  }
+  // What rejects every point is a fault of the input, not a result.
+  if (errors.size() == sweep.points.size()) throw Error(errors.front());
+  return sweep_report(chosen, sweep);
+}
+
+}  // namespace wavecast

@@ -1,0 +1,38 @@
+// The GPU that an answer is about, and how the user changed it.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/gpu/gpu.hpp"
+#include "report/report.hpp"
+
+namespace wavecast {
+
+struct GpuSetting {
+  std::string key;
+  std::optional<double> from;
+  double to = 0;
+};
+
+struct ChosenGpu {
+  Gpu gpu;
+  bool is_chip = true;  // False for a bare architecture, which has limits and no timing.
+  std::vector<GpuSetting> settings;
+
+  std::optional<SmLayout> layout() const;
+  // Its name, with what was changed.
+  std::string title() const;
+};
+
+// Adds `gpu`, `arch` and `gpu_changes`, and a note on what changed and what did not.
+void describe_gpu(const ChosenGpu& chosen, Report& report);
+
+// Adds `time_origin`, and a note if times on this GPU are estimates.
+void describe_timing_origin(const Gpu& gpu, Report& report);
+
+// What stays as it is when these keys change. Empty if there is nothing to say.
+std::string kept_words(const std::vector<std::string>& keys);
+
+}  // namespace wavecast

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "model/gpu/gpu.hpp"
+
+namespace wavecast {
+
+// The text of a fitted GPU's file, as docs/files.md describes it.
+std::string write_gpu(const Gpu& gpu);
+
+}  // namespace wavecast

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "report/chosen_gpu.hpp"
+
+namespace wavecast {
+
+Report catalogue_report(const std::vector<Gpu>& gpus);
+Report gpu_report(const ChosenGpu& chosen);
+
+// Adds the timing parameters with their origins, as a table and as `parameters`.
+void describe_parameters(const Gpu& gpu, Report& report);
+
+}  // namespace wavecast

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "report/report.hpp"
+
+namespace wavecast {
+
+struct TextStyle {
+  size_t columns = 100;
+  bool bold = false;
+};
+
+// Without the warnings, which belong on standard error.
+std::string render_text(const Report& report, const TextStyle& style);
+std::string render_chart(const Chart& chart, size_t columns);
+std::string render_json(const Report& report);
+std::string render_csv(const Report& report);
+
+// Users' names and files must not steer the terminal. Line breaks stay.
+std::string without_controls(std::string_view words);
+
+}  // namespace wavecast

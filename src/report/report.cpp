@@ -1,0 +1,17 @@
+#include "report/report.hpp"
+
+#include <algorithm>
+
+namespace wavecast {
+
+void Facts::add(std::string label, std::string value) {
+  lines.emplace_back(std::move(label), std::move(value));
+}
+
+void add_new(std::vector<std::string>& to, const std::vector<std::string>& lines) {
+  for (const std::string& line : lines) {
+    if (std::ranges::find(to, line) == to.end()) to.push_back(line);
+  }
+}
+
+}  // namespace wavecast

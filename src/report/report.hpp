@@ -1,0 +1,68 @@
+// What every command answers with. Renderers turn it into text, JSON or CSV, and do no arithmetic.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "report/value.hpp"
+
+namespace wavecast {
+
+struct Paragraph {
+  std::string words;
+};
+
+struct Facts {
+  std::vector<std::pair<std::string, std::string>> lines;  // Label and value.
+
+  void add(std::string label, std::string value);
+};
+
+struct Table {
+  // A heading that starts with '>' marks a column of numbers, set flush right.
+  std::vector<std::string> headings;
+  std::vector<std::vector<std::string>> rows;
+};
+
+// A numbered list.
+struct Entries {
+  struct Entry {
+    std::string title;
+    std::string detail;
+    std::string advice;
+  };
+  std::vector<Entry> items;
+};
+
+struct Chart {
+  struct Point {
+    std::string label;
+    std::optional<double> time_us;
+  };
+  std::string x_name;
+  std::vector<Point> points;
+  std::vector<size_t> marks;  // Points to number, from 1.
+};
+
+struct Section {
+  std::string heading;
+  std::variant<Paragraph, Facts, Table, Entries, Chart> body;
+};
+
+struct Report {
+  std::string verdict;
+  std::vector<Section> sections;
+  std::vector<std::string> notes;     // What was assumed or left out.
+  std::vector<std::string> warnings;  // Why the answer may mislead.
+  Value data = Value::record();
+  std::string rows_key;  // The list in `data` that CSV prints. Empty: `data` is its one row.
+  bool passed = true;    // False if a threshold was missed.
+};
+
+// Adds those that `to` does not hold yet.
+void add_new(std::vector<std::string>& to, const std::vector<std::string>& lines);
+
+}  // namespace wavecast

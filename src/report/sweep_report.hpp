@@ -1,0 +1,23 @@
+#pragma once
+
+#include "report/prediction.hpp"
+
+namespace wavecast {
+
+struct SweepPoint {
+  long double value = 0;
+  std::string label;
+  std::optional<Prediction> prediction;
+  std::string rejection;  // Why there is none.
+};
+
+struct Sweep {
+  std::string kernel;
+  std::string name;  // Of what is swept.
+  bool changes_gpu = false;
+  std::vector<SweepPoint> points;
+};
+
+Report sweep_report(const ChosenGpu& chosen, const Sweep& sweep);
+
+}  // namespace wavecast

@@ -1,0 +1,62 @@
+// A report's data: what JSON and CSV print. Keeps the JSON library out of other files.
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace wavecast {
+
+class Value {
+ public:
+  enum class Kind { null, boolean, integer, number, string, list, record };
+
+  // NOLINTBEGIN(google-explicit-constructor): values are written as literals.
+  Value() = default;
+  Value(bool value) : kind_(Kind::boolean), integer_(value ? 1 : 0) {}
+  Value(double value);
+  Value(std::string value) : kind_(Kind::string), string_(std::move(value)) {}
+  Value(const char* value) : Value(std::string(value)) {}
+  template <std::integral Integer>
+  Value(Integer value) : kind_(Kind::integer), integer_(static_cast<int64_t>(value)) {}
+  template <class Inner>
+  Value(const std::optional<Inner>& value) : Value(value ? Value(*value) : Value()) {}
+  template <class Inner>
+  Value(const std::vector<Inner>& values)
+      : kind_(Kind::list), items_(values.begin(), values.end()) {}
+  // NOLINTEND(google-explicit-constructor)
+
+  static Value list();
+  static Value record();
+  // An integer if it is whole, so that 256 does not print as 256.0.
+  static Value exact(long double value);
+
+  // Of a list.
+  Value& add(Value item);
+  // Of a record. Keys keep the order in which they were first set.
+  Value& set(std::string_view key, Value item);
+  Value& merge(const Value& other);
+  // Null if there is no such key.
+  const Value& operator[](std::string_view key) const;
+
+  Kind kind() const { return kind_; }
+  bool is_null() const { return kind_ == Kind::null; }
+  int64_t integer() const { return integer_; }
+  double number() const { return kind_ == Kind::number ? number_ : static_cast<double>(integer_); }
+  const std::string& string() const { return string_; }
+  const std::vector<Value>& items() const { return items_; }
+  const std::vector<std::string>& keys() const { return keys_; }
+
+ private:
+  Kind kind_ = Kind::null;
+  int64_t integer_ = 0;
+  double number_ = 0;
+  std::string string_;
+  std::vector<Value> items_;
+  std::vector<std::string> keys_;  // One for each item of a record.
+};
+
+}  // namespace wavecast
