@@ -74,4 +74,5 @@ target_link_libraries(wavecast-cli PRIVATE wavecast-app -static-libstdc++ -stati
 if(WAVECAST_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(benchmarks)
 endif()

@@ -1,0 +1,16 @@
+find_package(GTest QUIET)
+if(NOT GTest_FOUND)
+  message(STATUS "No GoogleTest: the tests are left out")
+  return()
+endif()
+
+file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *.cpp)
+# Not part of the default target, so that building the program stays quick.
+add_executable(wavecast-tests EXCLUDE_FROM_ALL ${test_sources})
+add_dependencies(wavecast-tests wavecast-cli)
+target_include_directories(wavecast-tests SYSTEM PRIVATE ${JSON_INCLUDE_DIR} ${CUDAToolkit_INCLUDE_DIRS})
+target_compile_options(wavecast-tests PRIVATE -O0)
+# Static like the program, so that it can be carried to a machine that has a GPU and nothing else.
+target_link_libraries(wavecast-tests PRIVATE wavecast-app GTest::gtest_main -static-libstdc++ -static-libgcc)
+set_target_properties(wavecast-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+add_test(NAME wavecast-tests COMMAND wavecast-tests WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")

@@ -32,13 +32,14 @@ bool is_aimed_at(Change::Kind kind, Cause cause) {
   }
 }
 
-bool near(double a, double b) { return std::abs(a - b) <= 0.02 * std::max(a, b); }
+constexpr double padding_share = 0.02;
+
+bool covers(const WorkAmount& done, const WorkAmount& needed, double may_lose) {
+  return done.bytes >= (1 - may_lose) * needed.bytes &&
+         done.instructions >= (1 - may_lose) * needed.instructions;
+}
 
 }  // namespace
-
-bool WorkAmount::matches(const WorkAmount& other) const {
-  return near(bytes, other.bytes) && near(instructions, other.instructions);
-}
 
 WorkAmount amount_of(const Launch& launch, const Work& work, const Architecture& arch) {
   const WorkTotals sum = totals(work);
@@ -61,10 +62,11 @@ std::vector<Alternative> described_alternatives(const Scenario& scenario,
   for (const Headroom& room : headroom(scenario.gpu.arch, query)) {
     if (!room.gain || (room.knob != Knob::registers && room.knob != Knob::shared_bytes)) continue;
     const OccupancyQuery leaner = with_value(query, room.knob, room.gain->value);
-    const Change change = {room.knob == Knob::registers ? Change::Kind::registers : Change::Kind::shared_bytes, "", static_cast<double>(room.now), static_cast<double>(room.gain->value)};
-    alternatives.push_back({change,
-         {launch.grid, launch.block, leaner.resources, leaner.options},
-         scenario.work});
+    const Change change = {
+        room.knob == Knob::registers ? Change::Kind::registers : Change::Kind::shared_bytes, "",
+        static_cast<double>(room.now), static_cast<double>(room.gain->value)};
+    alternatives.push_back(
+        {change, {launch.grid, launch.block, leaner.resources, leaner.options}, scenario.work});
   }
 
   WorkDescription unrolled = description;
@@ -82,9 +84,7 @@ std::vector<Alternative> described_alternatives(const Scenario& scenario,
   WorkDescription interleaved = description;
   interleaved.ilp *= 2;
   const Change chains = {Change::Kind::ilp, "", description.ilp, interleaved.ilp};
- alternatives.push_back({chains,
-                          launch,
-                          to_work(interleaved, launch, geometry)});
+  alternatives.push_back({chains, launch, to_work(interleaved, launch, geometry)});
   return alternatives;
 }
 
@@ -106,10 +106,9 @@ std::vector<Alternative> regrouped_alternatives(const Scenario& scenario,
     Launch changed = launch;
     changed.block = {threads};
     changed.grid = {static_cast<int64_t>(blocks)};
-    const Change change = {Change::Kind::block_size, "", static_cast<double>(launch.block.count()), 1.0 * threads};
- alternatives.push_back({change,
-         changed,
-         to_work(description, changed, geometry_of(arch))});
+    const Change change = {Change::Kind::block_size, "", static_cast<double>(launch.block.count()),
+                           1.0 * threads};
+    alternatives.push_back({change, changed, to_work(description, changed, geometry_of(arch))});
   }
   return alternatives;
 }
@@ -119,7 +118,10 @@ void advise(const Scenario& scenario, const LaunchTime& time,
   const Architecture& arch = scenario.gpu.arch;
   const WorkAmount amount = amount_of(scenario.launch, scenario.work, arch);
   const auto consider = [&](const Alternative& alternative) {
-    if (!amount.matches(amount_of(alternative.launch, alternative.work, arch))) return;
+    // Blocks of another size pad the last one differently. Otherwise nothing at all may go missing.
+    const double may_lose =
+        alternative.launch.block == scenario.launch.block ? 1e-9 : padding_share;
+    if (!covers(amount_of(alternative.launch, alternative.work, arch), amount, may_lose)) return;
     const Scenario changed = {scenario.gpu, alternative.launch, alternative.work, scenario.cold};
     const std::optional<LaunchTime> changed_time = predict_time(changed);
     if (!changed_time || changed_time->time_ns > (1 - least_gain) * time.time_ns) return;
@@ -142,10 +144,9 @@ void advise(const Scenario& scenario, const LaunchTime& time,
   };
   for (const Alternative& alternative : alternatives) consider(alternative);
   if (const MemoryStream* stream = most_wasteful_stream(scenario.work, arch)) {
-    const Change change = {Change::Kind::coalesce, scenario.work.buffers[stream->buffer].name, stream->shape.sectors, fewest_sectors(stream->shape, arch)};
- consider({change,
-              scenario.launch,
-              coalesced(scenario.work, arch)});
+    const Change change = {Change::Kind::coalesce, scenario.work.buffers[stream->buffer].name,
+                           stream->shape.sectors, fewest_sectors(stream->shape, arch)};
+    consider({change, scenario.launch, coalesced(scenario.work, arch)});
   }
 }
 

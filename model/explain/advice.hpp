@@ -28,8 +28,6 @@ std::vector<Alternative> regrouped_alternatives(const Scenario& scenario,
 struct WorkAmount {
   double bytes = 0;
   double instructions = 0;
-
-  bool matches(const WorkAmount& other) const;
 };
 WorkAmount amount_of(const Launch& launch, const Work& work, const Architecture& arch);
 

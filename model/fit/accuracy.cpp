@@ -4,8 +4,6 @@
 #include <cmath>
 #include <numeric>
 
-
-
 namespace wavecast {
 
 double quantile(std::vector<double> values, double share) {
@@ -23,7 +21,8 @@ std::optional<Accuracy> accuracy_of(std::vector<double> errors) {
 }
 
 Scenario scenario_of(const Gpu& gpu, const Sample& sample) {
-  Scenario scenario = {gpu, sample.launch, to_work(sample.work, sample.launch, geometry_of(gpu.arch))};
+  Scenario scenario = {gpu, sample.launch,
+                       to_work(sample.work, sample.launch, geometry_of(gpu.arch))};
   scenario.gpu.clock_mhz = sample.measured.clock_mhz.value_or(gpu.clock_mhz);
   return scenario;
 }

@@ -24,7 +24,7 @@ std::optional<Accuracy> accuracy_of(std::vector<double> errors);
 // The least value that `share` of the values do not exceed. There must be some.
 double quantile(std::vector<double> values, double share);
 
-// At the clock that the sample ran at. 
+// At the clock that the sample ran at.
 Scenario scenario_of(const Gpu& gpu, const Sample& sample);
 
 }  // namespace wavecast

@@ -207,7 +207,8 @@ void change_clock(Gpu& gpu, double clock_mhz) {
     parameter.value = std::clamp(parameter.value * factor, info.lowest, info.highest);
     parameter.origin = Origin::estimated;
     // These units have clocks of their own, which may follow only in part.
-    if (parameter.uncertainty) parameter.uncertainty = std::hypot(*parameter.uncertainty, std::log(factor) / 2);
+    if (parameter.uncertainty)
+      parameter.uncertainty = std::hypot(*parameter.uncertainty, std::log(factor) / 2);
   }
 }
 

@@ -17,7 +17,9 @@ enum class Scaling {
   particular  // Says nothing about another chip.
 };
 
-constexpr bool follows_clock(Scaling scaling) { return scaling == Scaling::on_chip || scaling == Scaling::fabric; }
+constexpr bool follows_clock(Scaling scaling) {
+  return scaling == Scaling::on_chip || scaling == Scaling::fabric;
+}
 
 struct ParameterInfo {
   std::string key;

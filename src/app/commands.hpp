@@ -35,7 +35,8 @@ struct LaunchChoice {
 
 // What a command needs from the program around it.
 struct Host {
-  std::function<void(const std::string& doing, size_t done, size_t total)> progress = [](auto...) {};
+  std::function<void(const std::string& doing, size_t done, size_t total)> progress = [](auto...) {
+  };
   std::function<bool()> should_stop = [] { return false; };
   std::function<std::unique_ptr<Bench>(int device)> open_gpu = open_bench;
 };

@@ -32,7 +32,9 @@ Pooled pool(const std::vector<std::string>& paths) {
     const DeviceFacts& first = pooled.device;
     if (pooled.digests.empty()) pooled.device = set.device;
     if (set.device.name != first.name || set.device.layout.sms != first.layout.sms) {
-      throw Error(path, text("is from {} with {} SMs, and {} from {} with {}", set.device.name, set.device.layout.sms, paths.front(), first.name, first.layout.sms),
+      throw Error(path,
+                  text("is from {} with {} SMs, and {} from {} with {}", set.device.name,
+                       set.device.layout.sms, paths.front(), first.name, first.layout.sms),
                   "Fit each model of card on its own.");
     }
     const std::string digest = digest_of(set.samples);
@@ -40,7 +42,8 @@ Pooled pool(const std::vector<std::string>& paths) {
       pooled.warnings.push_back(text("{} repeats an earlier file, and counts once.", path));
       continue;
     }
-    if (!set.complete) pooled.warnings.push_back(text("{} is from a run that stopped early.", path));
+    if (!set.complete)
+      pooled.warnings.push_back(text("{} is from a run that stopped early.", path));
     pooled.digests.push_back(digest);
     pooled.samples.insert(pooled.samples.end(), set.samples.begin(), set.samples.end());
   }
@@ -49,7 +52,8 @@ Pooled pool(const std::vector<std::string>& paths) {
   for (const Sample& sample : pooled.samples) {
     if (sample.measured.clock_mhz) clocks_mhz.push_back(*sample.measured.clock_mhz);
   }
-  if (!clocks_mhz.empty()) pooled.device.clock_mhz = std::round(median(clocks_mhz));
+  if (!clocks_mhz.empty() && std::abs(median(clocks_mhz) / pooled.device.clock_mhz - 1) > 0.01)
+    pooled.device.clock_mhz = std::round(median(clocks_mhz));
   return pooled;
 }
 
@@ -66,21 +70,27 @@ Gpu starting_gpu(const DeviceFacts& device) {
 }  // namespace
 
 Report run_fit(const FitRequest& request, const Host& /*host*/) {
-  if (request.samples.empty()) throw Error("", "no sample file was named", "'wavecast measure' makes one.");
+  if (request.samples.empty())
+    throw Error("", "no sample file was named", "'wavecast measure' makes one.");
   const Pooled pooled = pool(request.samples);
-  const std::string path = request.output.value_or(unused_path(id_for(pooled.device.name), ".toml"));
+  const std::string path =
+      request.output.value_or(unused_path(id_for(pooled.device.name), ".toml"));
   check_writable(path);
   for (const std::string& input : request.samples) {
     std::error_code unknown;
-    if (std::filesystem::equivalent(input, path, unknown)) throw Error(path, "holds the samples, and would be overwritten", "Choose another --output.");
+    if (std::filesystem::equivalent(input, path, unknown))
+      throw Error(path, "holds the samples, and would be overwritten", "Choose another --output.");
   }
   ChosenGpu start = {starting_gpu(pooled.device)};
   apply_settings(request.held, start);
   for (const GpuSetting& setting : start.settings) {
     if (kind_of_key(setting.key) != KeyKind::architecture) continue;
-    throw Error("--set " + setting.key, "is a limit of the architecture, which a fit does not touch", "Add it to the GPU file afterwards.");
+    throw Error("--set " + setting.key,
+                "is a limit of the architecture, which a fit does not touch",
+                "Add it to the GPU file afterwards.");
   }
-  FitResult result = at_place(request.samples.front(), [&] { return fit(start.gpu, pooled.samples); });
+  FitResult result =
+      at_place(request.samples.front(), [&] { return fit(start.gpu, pooled.samples); });
   result.gpu.fitted_to = pooled.digests;
   write_whole(path, write_gpu(result.gpu));
   Report report = fit_report(result, path);

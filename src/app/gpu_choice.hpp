@@ -2,12 +2,14 @@
 #pragma once
 
 #include "app/commands.hpp"
+#include "input/gpu_file.hpp"
 #include "report/chosen_gpu.hpp"
 
 namespace wavecast {
 
 // May be a bare architecture.
-ChosenGpu choose_gpu_or_architecture(const GpuChoice& choice, const Host& host);
+ChosenGpu choose_gpu_or_architecture(const GpuChoice& choice, const Host& host,
+                                     GpuDetail detail = GpuDetail::timing);
 ChosenGpu choose_gpu(const GpuChoice& choice, const Host& host);
 
 // The catalogue's entry for a card that a driver described, or else estimates from its figures.

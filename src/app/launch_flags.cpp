@@ -16,7 +16,8 @@ Node flags_table(const LaunchFlags& flags) {
   add("barriers", "--barriers", flags.barriers);
   add("carveout", "--carveout", flags.carveout);
   add("cluster", "--cluster", flags.cluster);
-  if (flags.cooperative) table.put({.kind = Node::Kind::boolean, .key = "cooperative", .number = 1, .file = table.file});
+  if (flags.cooperative)
+    table.put({.kind = Node::Kind::boolean, .key = "cooperative", .number = 1, .file = table.file});
   return table;
 }
 

@@ -20,20 +20,27 @@ constexpr double quick_limit_s = 27;
 constexpr double full_limit_s = 170;
 
 std::unique_ptr<Bench> open_device(const MeasureRequest& request, const Host& host) {
-  const Number index = at_place("--device", [&] { return small_count.check(evaluate(request.device.value_or("0")), "the device"); });
+  const Number index = at_place("--device", [&] {
+    return small_count.check(evaluate(request.device.value_or("0")), "the device");
+  });
   return host.open_gpu(static_cast<int>(index));
 }
 
 Report run_probes(const MeasureRequest& request, const Host& host) {
   const auto start = std::chrono::steady_clock::now();
-  const auto elapsed_s = [&] { return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count(); };
-  if (request.gpu.name || !request.gpu.settings.empty() || !request.launch.params.empty() || request.launch.cold) {
-    throw Error("", "--gpu, --set, --param and --cold apply only when timing a launch file", "Name one, or leave them out. --device picks the card to probe.");
+  const auto elapsed_s = [&] {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  };
+  if (request.gpu.name || !request.gpu.settings.empty() || !request.launch.params.empty() ||
+      request.launch.cold) {
+    throw Error("", "--gpu, --set, --param and --cold apply only when timing a launch file",
+                "Name one, or leave them out. --device picks the card to probe.");
   }
   if (request.output) check_writable(*request.output);
   const std::unique_ptr<Bench> bench = open_device(request, host);
   const DeviceFacts device = bench->facts();
-  const std::string path = request.output.value_or(unused_path(id_for(device.name) + "-samples", ".toml"));
+  const std::string path =
+      request.output.value_or(unused_path(id_for(device.name) + "-samples", ".toml"));
   check_writable(path);
   bool written = false;
   SurveyHooks hooks;
@@ -47,20 +54,25 @@ Report run_probes(const MeasureRequest& request, const Host& host) {
     written = true;
   };
   try {
-    const SampleSet set = survey(*bench, bare_architecture(device.architecture).arch, request.quick, hooks);
+    const SampleSet set =
+        survey(*bench, bare_architecture(device.architecture).arch, request.quick, hooks);
     return survey_report(set, written ? path : "", elapsed_s());
   } catch (const Error& error) {
     if (!written) throw;
-    throw Error(error.place(), error.problem(), text("{} What was measured before that is in {}.", error.remedy(), path), error.kind());
+    throw Error(error.place(), error.problem(),
+                text("{} What was measured before that is in {}.", error.remedy(), path),
+                error.kind());
   }
 }
 
 Report time_launch(const MeasureRequest& request, const Host& host) {
   if (request.output || request.quick) {
-    throw Error("", "--output and --quick apply only to the probes", "Leave them out; --json prints the kernel's time.");
+    throw Error("", "--output and --quick apply only to the probes",
+                "Leave them out; --json prints the kernel's time.");
   }
   const LaunchFile file = open_launch(request.launch);
-  const Node& source = file.root().require("source", "Only real code can be timed: add source = \"kernel.cu\".");
+  const Node& source =
+      file.root().require("source", "Only real code can be timed: add source = \"kernel.cu\".");
   const ParamValues params = read_params(request.launch.params);
   const std::unique_ptr<Bench> bench = open_device(request, host);
   const DeviceFacts device = bench->facts();
@@ -72,16 +84,21 @@ Report time_launch(const MeasureRequest& request, const Host& host) {
   const ResolvedLaunch resolved = predictor.resolve(file, card, params);
   const std::string kernel = file.title(resolved.names);
   if (!resolved.compiled) {
-    throw Error(source.place(), "timing it needs a CUDA compiler, and none was found", "Install the CUDA toolkit, or name a .cubin.", Error::Kind::environment);
+    throw Error(source.place(), "timing it needs a CUDA compiler, and none was found",
+                "Install the CUDA toolkit, or name a .cubin.", Error::Kind::environment);
   }
   if (!occupancy(card.arch, card.layout, query_of(resolved.launch)).launchable()) {
-    Report refusal = analysis_report(kernel, {card}, predictor.predict(file, card, params, false, Predictor::Depth::findings));
+    Report refusal = analysis_report(
+        kernel, {card}, predictor.predict(file, card, params, false, Predictor::Depth::findings));
     refusal.data.set("measured_us", {});
     return refusal;
   }
-  const KernelRun run = {resolved.compiled->cubin, resolved.compiled->kernel.mangled_name, resolved.launch,
-                         read_arguments(file, resolved.names, resolved.compiled->kernel.parameter_bytes), request.launch.cold};
-  const Prediction prediction = predictor.predict(file, chosen.gpu, params, request.launch.cold, Predictor::Depth::advice);
+  const KernelRun run = {
+      resolved.compiled->cubin, resolved.compiled->kernel.mangled_name, resolved.launch,
+      read_arguments(file, resolved.names, resolved.compiled->kernel.parameter_bytes),
+      request.launch.cold};
+  const Prediction prediction =
+      predictor.predict(file, chosen.gpu, params, request.launch.cold, Predictor::Depth::advice);
   const Measurement measured = bench->time_kernel(run);
   Report report = analysis_report(kernel, chosen, prediction);
   describe_measurement(kernel, device.name, measured, prediction, report);

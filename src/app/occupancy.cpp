@@ -7,7 +7,7 @@
 namespace wavecast {
 
 Report run_occupancy(const OccupancyRequest& request, const Host& host) {
-  const ChosenGpu chosen = choose_gpu_or_architecture(request.gpu, host);
+  const ChosenGpu chosen = choose_gpu_or_architecture(request.gpu, host, GpuDetail::limits);
   const Node flags = flags_table(request.flags);
   OccupancyQuery query;
   if (const Node* block = flags.find("block")) query.block = evaluate_shape(*block, {});

@@ -26,11 +26,13 @@ class Predictor {
   ResolvedLaunch resolve(const LaunchFile& file, const Gpu& gpu, const ParamValues& params);
 
   enum class Depth { findings, advice };
-  Prediction predict(const LaunchFile& file, const Gpu& gpu, const ParamValues& params, bool cold, Depth depth);
+  Prediction predict(const LaunchFile& file, const Gpu& gpu, const ParamValues& params, bool cold,
+                     Depth depth);
 
  private:
   void compile(const LaunchFile& file, const Gpu& gpu, ResolvedLaunch& resolved);
-  std::vector<Alternative> other_parameters(const LaunchFile& file, const Gpu& gpu, const ParamValues& params, const Names& names);
+  std::vector<Alternative> other_parameters(const LaunchFile& file, const Gpu& gpu,
+                                            const ParamValues& params, const Names& names);
 
   bool compiles_;
   Compiler compiler_;

@@ -16,13 +16,19 @@ enum class Target { param, launch_key, gpu_key };
 
 Target target_of(const std::string& name, const LaunchFile& file) {
   std::vector<std::string> numeric_keys = launch_keys();
-  std::erase_if(numeric_keys, [](const std::string& key) { return key == "work" || key == "cooperative"; });
+  std::erase_if(numeric_keys,
+                [](const std::string& key) { return key == "work" || key == "cooperative"; });
   std::vector<std::string> known;
-  for (const auto& [target, names] : {std::pair(Target::param, file.param_names()), std::pair(Target::launch_key, numeric_keys), std::pair(Target::gpu_key, gpu_keys())}) {
+  for (const auto& [target, names] :
+       {std::pair(Target::param, file.param_names()), std::pair(Target::launch_key, numeric_keys),
+        std::pair(Target::gpu_key, gpu_keys())}) {
     if (std::ranges::find(names, name) != names.end()) return target;
     known.insert(known.end(), names.begin(), names.end());
   }
-  throw Error("", text("'{}' is neither a parameter of {} nor a key of a launch or GPU", name, *file.root().file), suggest(name, known));
+  throw Error("",
+              text("'{}' is neither a parameter of {} nor a key of a launch or GPU", name,
+                   *file.root().file),
+              suggest(name, known));
 }
 
 }  // namespace
@@ -38,7 +44,8 @@ Report run_sweep(const SweepRequest& request, const Host& host) {
     const auto [name, values] = split_assignment(request.over);
     sweep.name = name;
     target = target_of(name, file);
-    for (const Number value : parse_values(values)) sweep.points.push_back({value, number_text(value), {}, ""});
+    for (const Number value : parse_values(values))
+      sweep.points.push_back({value, number_text(value), {}, ""});
   });
   sweep.changes_gpu = target == Target::gpu_key;
 
@@ -51,7 +58,10 @@ Report run_sweep(const SweepRequest& request, const Host& host) {
       set_key(gpu, sweep.name, {static_cast<double>(point.value), Origin::given, {}});
       check_consistent(gpu.arch);
     }
-    return predictor.predict(target == Target::launch_key ? file.with(Node::typed(sweep.name, point.label, place)) : file, gpu, values, request.launch.cold, Predictor::Depth::findings);
+    return predictor.predict(target == Target::launch_key
+                                 ? file.with(Node::typed(sweep.name, point.label, place))
+                                 : file,
+                             gpu, values, request.launch.cold, Predictor::Depth::findings);
   };
   std::vector<Error> errors;
   for (size_t i = 0; i < sweep.points.size(); ++i) {

@@ -4,7 +4,8 @@ namespace wavecast {
 
 Command analyze_command() {
   const auto request = std::make_shared<AnalyzeRequest>();
-  Command command = {"analyze", "Occupancy, waves, saturation and time, and why scaling breaks", "saxpy.toml --gpu h100-sxm --param threads=64"};
+  Command command = {"analyze", "Occupancy, waves, saturation and time, and why scaling breaks",
+                     "saxpy.toml --gpu h100-sxm --param threads=64"};
   command.options.push_back({"launch", "FILE", "A launch file", &request->launch.path});
   add_gpu_options(request->gpu, command);
   add_launch_options(request->launch, command);

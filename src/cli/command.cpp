@@ -3,30 +3,37 @@
 namespace wavecast {
 
 void add_set_option(std::vector<std::string>& settings, Command& command) {
-  command.options.push_back({"--set", "KEY=VALUE", "Change the GPU: sms, clock_mhz, dram_gb_per_s, l2_mib, ...", &settings});
+  command.options.push_back({"--set", "KEY=VALUE",
+                             "Change the GPU: sms, clock_mhz, dram_gb_per_s, l2_mib, ...",
+                             &settings});
 }
 
 void add_gpu_options(GpuChoice& gpu, Command& command) {
-  command.options.push_back({"--gpu", "GPU", "A catalogue id, the driver's name, a GPU file, or 'local'", &gpu.name});
+  command.options.push_back(
+      {"--gpu", "GPU", "A catalogue id, the driver's name, a GPU file, or 'local'", &gpu.name});
   add_set_option(gpu.settings, command);
 }
 
 void add_launch_flags(LaunchFlags& flags, Command& command) {
-  command.options.insert(command.options.end(), {
-      {"--block", "SHAPE", "Threads in a block: 256 or 32x8", &flags.block},
-      {"--grid", "SHAPE", "Blocks in the grid", &flags.grid},
-      {"--regs", "N", "Registers per thread", &flags.registers},
-      {"--shared", "SIZE", "Static shared memory per block: 49152 or 48K", &flags.static_shared},
-      {"--dynamic-shared", "SIZE", "Dynamic shared memory per block", &flags.dynamic_shared},
-      {"--barriers", "N", "Named barriers that a block uses (1)", &flags.barriers},
-      {"--carveout", "PCT", "Preferred share of shared memory", &flags.carveout},
-      {"--cluster", "N", "Blocks in a cluster", &flags.cluster},
-      {"--cooperative", "", "All blocks must be resident at once", &flags.cooperative},
-  });
+  command.options.insert(
+      command.options.end(),
+      {
+          {"--block", "SHAPE", "Threads in a block: 256 or 32x8", &flags.block},
+          {"--grid", "SHAPE", "Blocks in the grid", &flags.grid},
+          {"--regs", "N", "Registers per thread", &flags.registers},
+          {"--shared", "SIZE", "Static shared memory per block: 49152 or 48K",
+           &flags.static_shared},
+          {"--dynamic-shared", "SIZE", "Dynamic shared memory per block", &flags.dynamic_shared},
+          {"--barriers", "N", "Named barriers that a block uses (1)", &flags.barriers},
+          {"--carveout", "PCT", "Preferred share of shared memory", &flags.carveout},
+          {"--cluster", "N", "Blocks in a cluster", &flags.cluster},
+          {"--cooperative", "", "All blocks must be resident at once", &flags.cooperative},
+      });
 }
 
 void add_launch_options(LaunchChoice& launch, Command& command) {
-  command.options.push_back({"--param", "NAME=VALUE", "Change one of the launch file's [params]", &launch.params});
+  command.options.push_back(
+      {"--param", "NAME=VALUE", "Change one of the launch file's [params]", &launch.params});
   command.options.push_back({"--cold", "", "One launch with empty caches", &launch.cold});
   add_launch_flags(launch.flags, command);
 }

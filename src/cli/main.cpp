@@ -18,7 +18,9 @@ enum Status { answered = 0, threshold_missed = 1, bad_input = 2, bad_environment
 void complain(const std::string& words) { std::fputs(without_controls(words).c_str(), stderr); }
 
 void print(const std::string& words) {
-  if (std::fwrite(words.data(), 1, words.size(), stdout) == words.size() && std::fflush(stdout) == 0) return;
+  if (std::fwrite(words.data(), 1, words.size(), stdout) == words.size() &&
+      std::fflush(stdout) == 0)
+    return;
   throw Error("standard output", "cannot be written", "Check that there is room where it goes.");
 }
 
@@ -26,7 +28,8 @@ TextStyle terminal_style() {
   TextStyle style;
   if (isatty(STDOUT_FILENO) == 0) return style;
   winsize size{};
-  if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0) style.columns = std::clamp<size_t>(size.ws_col, 40, style.columns);
+  if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0)
+    style.columns = std::clamp<size_t>(size.ws_col, 40, style.columns);
   style.bold = std::getenv("NO_COLOR") == nullptr;
   return style;
 }
@@ -64,12 +67,16 @@ class ProgressLine {
 Report run_with_progress(const Command& command) {
   ProgressLine line;
   Host host;
-  host.progress = [&](const std::string& doing, size_t done, size_t total) { line.show(doing, done, total); };
+  host.progress = [&](const std::string& doing, size_t done, size_t total) {
+    line.show(doing, done, total);
+  };
   return command.run(host);
 }
 
 Status run(const std::vector<std::string>& arguments) {
-  const std::vector<Command> commands = {occupancy_command(), analyze_command(), sweep_command(), gpus_command(), measure_command(), fit_command(), validate_command()};
+  const std::vector<Command> commands = {occupancy_command(), analyze_command(), sweep_command(),
+                                         gpus_command(),      measure_command(), fit_command(),
+                                         validate_command()};
   const Invocation invocation = parse_arguments(commands, arguments);
   if (invocation.command == nullptr) {
     print(invocation.message);

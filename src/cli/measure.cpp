@@ -6,7 +6,8 @@ namespace wavecast {
 Command measure_command() {
   const auto request = std::make_shared<MeasureRequest>();
   const auto path = std::make_shared<Typed>();
-  Command command = {"measure", "Probe this machine's GPU, or time a kernel on it", "--quick -o samples.toml"};
+  Command command = {"measure", "Probe this machine's GPU, or time a kernel on it",
+                     "--quick -o samples.toml"};
   command.options = {
       {"launch", "FILE", "A launch file to time, in place of the probes", path.get()},
       {"--quick", "", "Fewer probes", &request->quick},

@@ -7,18 +7,29 @@ namespace wavecast {
 namespace {
 
 std::string overview(const std::vector<Command>& commands) {
-  std::string help = "wavecast predicts a GPU kernel's occupancy, waves and time, and says why scaling breaks.\n\nUsage: wavecast COMMAND [OPTIONS]\n\n";
-  for (const Command& command : commands) help += text("  {:<11}{}\n", command.name, command.summary);
-  return help + text("\nTry: wavecast {} {}\n'wavecast COMMAND --help' lists a command's options.\n", commands.front().name, commands.front().example);
+  std::string help =
+      "wavecast predicts a GPU kernel's occupancy, waves and time, and says why scaling "
+      "breaks.\n\nUsage: wavecast COMMAND [OPTIONS]\n\n";
+  for (const Command& command : commands)
+    help += text("  {:<11}{}\n", command.name, command.summary);
+  return help +
+         text("\nTry: wavecast {} {}\n'wavecast COMMAND --help' lists a command's options.\n",
+              commands.front().name, commands.front().example);
 }
 
 struct Declare {
   CLI::App& app;
   const Option& option;
 
-  CLI::Option* operator()(bool* target) const { return app.add_flag(option.names, *target, option.help); }
-  CLI::Option* operator()(std::string* target) const { return single([target](const std::string& value) { *target = value; })->required(); }
-  CLI::Option* operator()(Typed* target) const { return single([target](const std::string& value) { *target = value; }); }
+  CLI::Option* operator()(bool* target) const {
+    return app.add_flag(option.names, *target, option.help);
+  }
+  CLI::Option* operator()(std::string* target) const {
+    return single([target](const std::string& value) { *target = value; })->required();
+  }
+  CLI::Option* operator()(Typed* target) const {
+    return single([target](const std::string& value) { *target = value; });
+  }
   CLI::Option* operator()(std::vector<std::string>* target) const {
     const auto take = [target](const CLI::results_t& values) {
       *target = values;
@@ -43,7 +54,9 @@ void refuse_extras(const CLI::App& app, const Command& command) {
   if (extras.empty()) return;
   const std::string& extra = extras.front();
   if (!extra.starts_with('-')) {
-    throw Error(command.name, text("unexpected argument '{}'", extra), text("Quote a value that has spaces. For example: wavecast {} {}", command.name, command.example));
+    throw Error(command.name, text("unexpected argument '{}'", extra),
+                text("Quote a value that has spaces. For example: wavecast {} {}", command.name,
+                     command.example));
   }
   std::vector<std::string> known;
   for (const CLI::Option* option : app.get_options()) {
@@ -56,7 +69,8 @@ void refuse_extras(const CLI::App& app, const Command& command) {
 Invocation parse_options(const Command& command, std::vector<std::string> reversed_arguments) {
   CLI::App app(command.summary, "wavecast " + command.name);
   app.allow_extras()->footer(text("Example: wavecast {} {}", command.name, command.example));
-  for (const Option& option : command.options) std::visit(Declare{app, option}, option.target)->type_name(option.value_name);
+  for (const Option& option : command.options)
+    std::visit(Declare{app, option}, option.target)->type_name(option.value_name);
   bool json = false;
   bool csv = false;
   CLI::Option* json_flag = app.add_flag("--json", json, "Print one JSON object");
@@ -67,7 +81,8 @@ Invocation parse_options(const Command& command, std::vector<std::string> revers
     return {nullptr, Format::text, app.help()};
   } catch (const CLI::ParseError& error) {
     refuse_extras(app, command);
-    throw Error(command.name, error.what(), text("For example: wavecast {} {}", command.name, command.example));
+    throw Error(command.name, error.what(),
+                text("For example: wavecast {} {}", command.name, command.example));
   }
   refuse_extras(app, command);
   return {&command, json ? Format::json : csv ? Format::csv : Format::text, ""};
@@ -75,14 +90,18 @@ Invocation parse_options(const Command& command, std::vector<std::string> revers
 
 }  // namespace
 
-Invocation parse_arguments(const std::vector<Command>& commands, const std::vector<std::string>& arguments) {
+Invocation parse_arguments(const std::vector<Command>& commands,
+                           const std::vector<std::string>& arguments) {
   const std::string first = arguments.empty() ? "--help" : arguments.front();
-  if (first == "help" && arguments.size() > 1) return parse_arguments(commands, {arguments[1], "--help"});
-  if (first == "--help" || first == "-h" || first == "help") return {nullptr, Format::text, overview(commands)};
+  if (first == "help" && arguments.size() > 1)
+    return parse_arguments(commands, {arguments[1], "--help"});
+  if (first == "--help" || first == "-h" || first == "help")
+    return {nullptr, Format::text, overview(commands)};
   if (first == "--version") return {nullptr, Format::text, "wavecast " WAVECAST_VERSION "\n"};
   std::vector<std::string> names;
   for (const Command& command : commands) {
-    if (command.name == first) return parse_options(command, {arguments.rbegin(), arguments.rend() - 1});
+    if (command.name == first)
+      return parse_options(command, {arguments.rbegin(), arguments.rend() - 1});
     names.push_back(command.name);
   }
   throw Error("", text("unknown command '{}'", first), suggest(first, names));

@@ -15,6 +15,7 @@ struct Invocation {
 };
 
 // Fills in the chosen command's options.
-Invocation parse_arguments(const std::vector<Command>& commands, const std::vector<std::string>& arguments);
+Invocation parse_arguments(const std::vector<Command>& commands,
+                           const std::vector<std::string>& arguments);
 
 }  // namespace wavecast

@@ -213,18 +213,23 @@ void check_argument_keys(const Node& args) {
   }
 }
 
-Arguments read_arguments(const LaunchFile& file, const Names& names, const std::vector<size_t>& parameter_bytes) {
+Arguments read_arguments(const LaunchFile& file, const Names& names,
+                         const std::vector<size_t>& parameter_bytes) {
   const Node* args = file.root().find("args");
   Arguments arguments = args == nullptr ? Arguments{} : Packer(file, names).pack(*args);
   if (arguments.parameters.size() != parameter_bytes.size()) {
-    throw (args == nullptr ? file.root() : *args).error(text("the kernel takes {} arguments, and 'args' has {}", parameter_bytes.size(), arguments.parameters.size()),
+    throw(args == nullptr ? file.root() : *args)
+        .error(text("the kernel takes {} arguments, and 'args' has {}", parameter_bytes.size(),
+                    arguments.parameters.size()),
                "List one for each parameter, in order.");
   }
   for (size_t i = 0; i < parameter_bytes.size(); ++i) {
     const size_t given = arguments.parameters[i].bytes.size();
     if (given == parameter_bytes[i]) continue;
-    throw args->as_list()[i]->error(text("argument {} is {} bytes, and the kernel takes {} there", i + 1, given, parameter_bytes[i]),
-               "Check its type, and the order of the arguments. A buffer is passed as 8 bytes.");
+    throw args->as_list()[i]->error(
+        text("argument {} is {} bytes, and the kernel takes {} there", i + 1, given,
+             parameter_bytes[i]),
+        "Check its type, and the order of the arguments. A buffer is passed as 8 bytes.");
   }
   return arguments;
 }

@@ -10,6 +10,7 @@ namespace wavecast {
 void check_argument_keys(const Node& args);
 
 // Throws unless they match the kernel's parameters in number and size.
-Arguments read_arguments(const LaunchFile& file, const Names& names, const std::vector<size_t>& parameter_bytes);
+Arguments read_arguments(const LaunchFile& file, const Names& names,
+                         const std::vector<size_t>& parameter_bytes);
 
 }  // namespace wavecast

@@ -4,7 +4,6 @@
 #include <cctype>
 
 #include "input/embedded.hpp"
-#include "input/gpu_file.hpp"
 
 namespace wavecast {
 namespace {
@@ -34,6 +33,12 @@ std::vector<std::string> names_for(const std::string& id) {
   return names;
 }
 
+// Spares parsing every file to find one name.
+bool may_mention(const std::string& id, const std::string& joined_words) {
+  return join(words_of(find_embedded("gpus/" + id + ".toml").value().text), "")
+             .find(joined_words) != std::string::npos;
+}
+
 // Those with all of the name's words. Even a lone one is only offered: an RTX 2080 is no 2080 Ti.
 std::vector<std::string> partial_matches(std::string_view name) {
   const std::vector<std::string> wanted = words_of(name);
@@ -60,8 +65,9 @@ std::optional<std::string> find_catalogue_id(std::string_view name) {
   // Ids first: they need no file parsed.
   auto found = std::ranges::find_if(ids, is_wanted);
   if (found == ids.end()) {
-    found = std::ranges::find_if(
-        ids, [&](const std::string& id) { return std::ranges::any_of(names_for(id), is_wanted); });
+    found = std::ranges::find_if(ids, [&](const std::string& id) {
+      return may_mention(id, wanted) && std::ranges::any_of(names_for(id), is_wanted);
+    });
   }
   if (found == ids.end()) return std::nullopt;
   return *found;
@@ -72,9 +78,9 @@ std::string id_for(std::string_view name) {
   return find_catalogue_id(name).value_or(made.empty() ? "gpu" : made);
 }
 
-Gpu catalogue_gpu(std::string_view name) {
+Gpu catalogue_gpu(std::string_view name, GpuDetail detail) {
   if (const std::optional<std::string> id = find_catalogue_id(name))
-    return read_gpu(entry_of(*id), *id);
+    return read_gpu(entry_of(*id), *id, detail);
   const std::vector<std::string> matches = partial_matches(name);
   if (matches.size() > 1) {
     throw Error("", text("'{}' could be any of {} GPUs", name, matches.size()),

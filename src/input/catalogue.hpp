@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "model/gpu/gpu.hpp"
+#include "input/gpu_file.hpp"
 
 namespace wavecast {
 
@@ -18,6 +18,6 @@ std::optional<std::string> find_catalogue_id(std::string_view name);
 std::string id_for(std::string_view name);
 
 // Throws for an unknown or ambiguous name, with the choices.
-Gpu catalogue_gpu(std::string_view name);
+Gpu catalogue_gpu(std::string_view name, GpuDetail detail = GpuDetail::timing);
 
 }  // namespace wavecast

@@ -119,7 +119,10 @@ Error wrong_kind(const Node& node, std::string_view wanted, std::string_view exa
 }  // namespace
 
 Node Node::typed(std::string key, std::string value, std::string place) {
-  return {.kind = Kind::string, .key = std::move(key), .string = std::move(value), .file = std::make_shared<const std::string>(std::move(place))};
+  return {.kind = Kind::string,
+          .key = std::move(key),
+          .string = std::move(value),
+          .file = std::make_shared<const std::string>(std::move(place))};
 }
 
 void Node::put(Node child) {

@@ -79,7 +79,7 @@ std::string known_architecture(std::string_view spelling) {
               text("Choose from: {}.", join(known, ", ")));
 }
 
-Gpu with_spec_sheet(const DeviceFacts& device) {
+Gpu spec_sheet_alone(const DeviceFacts& device) {
   Gpu gpu;
   gpu.id = gpu.name = device.name;
   gpu.layout = device.layout;
@@ -87,6 +87,11 @@ Gpu with_spec_sheet(const DeviceFacts& device) {
   gpu.dram_gb_per_s = device.dram_gb_per_s;
   gpu.dram_gib = device.dram_gib;
   gpu.caches.front().mib = device.l2_mib;
+  return gpu;
+}
+
+Gpu with_spec_sheet(const DeviceFacts& device) {
+  Gpu gpu = spec_sheet_alone(device);
   Gpu typical;
   apply_keys(parse_document(find_embedded("typical.toml").value()), Origin::estimated, typical,
              any_key);
@@ -194,7 +199,7 @@ Gpu estimated_gpu(const DeviceFacts& device) {
   return gpu;
 }
 
-Gpu read_gpu(const Node& root, const std::string& id) {
+Gpu read_gpu(const Node& root, const std::string& id, GpuDetail detail) {
   std::vector<std::string> keys = gpu_keys();
   keys.insert(keys.end(), other_keys().begin(), other_keys().end());
   root.allow_only(keys);
@@ -204,7 +209,11 @@ Gpu read_gpu(const Node& root, const std::string& id) {
       throw architecture->error("'architecture' and 'like' cannot both be given",
                                 "Keep 'like' to change a known GPU, or give the whole spec sheet.");
     }
-    gpu = at_place(like->place(), [&] { return catalogue_gpu(like->as_string()); });
+    gpu = at_place(like->place(), [&] { return catalogue_gpu(like->as_string(), detail); });
+  } else if (detail == GpuDetail::limits) {
+    const DeviceFacts device = read_spec_sheet(root);
+    gpu = spec_sheet_alone(device);
+    apply_architecture(device.architecture, gpu, any_key);
   } else {
     const DeviceFacts device = read_spec_sheet(root);
     gpu = root.find("fitted_to") == nullptr ? estimated_gpu(device) : typical_gpu(device);

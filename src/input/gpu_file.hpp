@@ -16,7 +16,10 @@ std::optional<std::string> architecture_name(std::string_view spelling);
 // A GPU with only its `arch` filled in. Throws if there is no such architecture.
 Gpu bare_architecture(std::string_view spelling);
 
-Gpu read_gpu(const Node& root, const std::string& id);
+// Occupancy needs no timing, and estimating it is most of the work of reading a GPU.
+enum class GpuDetail { limits, timing };
+
+Gpu read_gpu(const Node& root, const std::string& id, GpuDetail detail = GpuDetail::timing);
 
 // The spec-sheet keys of a table, as GPU files and sample files give them.
 DeviceFacts read_spec_sheet(const Node& table);

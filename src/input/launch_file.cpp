@@ -73,7 +73,8 @@ void define(const Node& param, const Node& params, Names& names,
 
 }  // namespace
 
-LaunchFile::LaunchFile(Node root, std::filesystem::path folder) : root_(std::move(root)), folder_(std::move(folder)) {
+LaunchFile::LaunchFile(Node root, std::filesystem::path folder)
+    : root_(std::move(root)), folder_(std::move(folder)) {
   root_.allow_only(top_keys());
   require_top_key(root_, "block", "256");
   require_top_key(root_, "grid", "\"ceil(n / 256)\"");
@@ -114,7 +115,9 @@ LaunchFile LaunchFile::with(Node replacement) const {
   return changed;
 }
 
-std::string LaunchFile::title(const Names& names) const { return root_.find("kernel") == nullptr ? title() : kernel_name(names); }
+std::string LaunchFile::title(const Names& names) const {
+  return root_.find("kernel") == nullptr ? title() : kernel_name(names);
+}
 
 std::string LaunchFile::title() const {
   return root_.string_or("kernel", std::filesystem::path(*root_.file).stem().string());

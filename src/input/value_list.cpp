@@ -30,7 +30,8 @@ Number tidied(Number value) {
 
 void add(Number value, std::vector<Number>& values) {
   if (values.size() == most_listed_values) {
-    throw Error("", text("there are more than {} values", most_listed_values), "Take larger steps, or multiply: lo:hi:x2.");
+    throw Error("", text("there are more than {} values", most_listed_values),
+                "Take larger steps, or multiply: lo:hi:x2.");
   }
   values.push_back(value);
 }
@@ -41,9 +42,12 @@ void add_range(const std::vector<std::string>& parts, std::vector<Number>& value
   const std::string step_text = parts.size() > 2 ? lowercase(trimmed(parts[2])) : "1";
   const bool multiplies = step_text.starts_with('x') || step_text.starts_with('*');
   const Number step = evaluate(step_text.substr(multiplies ? 1 : 0));
-  if (high < low) throw Error("", text("the range {}:{} runs backwards", parts[0], parts[1]), "Put the lower end first.");
+  if (high < low)
+    throw Error("", text("the range {}:{} runs backwards", parts[0], parts[1]),
+                "Put the lower end first.");
   if (multiplies ? step <= 1 || low <= 0 : step <= 0) {
-    throw Error("", "the range never reaches its end", multiplies ? "Start above 0, with a factor above 1." : "Give a step above 0.");
+    throw Error("", "the range never reaches its end",
+                multiplies ? "Start above 0, with a factor above 1." : "Give a step above 0.");
   }
   for (Number steps = 0;; ++steps) {
     const Number value = tidied(multiplies ? low * std::pow(step, steps) : low + steps * step);
@@ -58,7 +62,8 @@ std::vector<Number> parse_values(std::string_view values) {
   std::vector<Number> all;
   for (const std::string& item : items_of(values)) {
     const std::vector<std::string> parts = split(item, ':');
-    if (parts.size() > 3) throw Error("", text("'{}' is not a range", item), "Write a,b,c or lo:hi:step or lo:hi:x2.");
+    if (parts.size() > 3)
+      throw Error("", text("'{}' is not a range", item), "Write a,b,c or lo:hi:step or lo:hi:x2.");
     if (parts.size() > 1) {
       add_range(parts, all);
     } else if (!trimmed(item).empty()) {

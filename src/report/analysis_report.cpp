@@ -16,27 +16,36 @@ Facts facts_of(const Prediction& prediction) {
   Facts facts;
   facts.add("Launch", launch_words(query_of(scenario.launch)));
   if (!placed.launchable()) return facts;
-  facts.add("Occupancy", text("{}: {}", percent_words(placed.occupancy.value()), residency_words(placed)));
+  facts.add("Occupancy",
+            text("{}: {}", percent_words(placed.occupancy.value()), residency_words(placed)));
   facts.add("Waves", waves_words(placed, scenario.launch.grid.count(), scenario.gpu.layout.sms));
   if (!prediction.analysis) return facts;
   const Analysis& analysis = *prediction.analysis;
-  const int64_t resident_blocks = std::min(scenario.launch.grid.count(), placed.resident_blocks.value());
-  facts.add("Saturation", text("90% of its best throughput from {} resident; this launch has {}", count_words(analysis.saturation_threads, "thread"),
+  const int64_t resident_blocks =
+      std::min(scenario.launch.grid.count(), placed.resident_blocks.value());
+  facts.add("Saturation", text("90% of its best throughput from {} resident; this launch has {}",
+                               count_words(analysis.saturation_threads, "thread"),
                                count_words(resident_blocks * scenario.launch.block.count())));
   const Counts& counts = analysis.counts;
   if (analysis.time.cost.touches_memory) {
-    facts.add("Traffic", text("{} asked for, {} through L2, {} to and from DRAM", size_words(counts.work.useful_bytes),
-                              size_words(counts.l2_sectors * scenario.gpu.arch.sector_bytes), size_words(counts.dram_read_bytes + counts.dram_write_bytes)));
+    facts.add("Traffic", text("{} asked for, {} through L2, {} to and from DRAM",
+                              size_words(counts.work.useful_bytes),
+                              size_words(counts.l2_sectors * scenario.gpu.arch.sector_bytes),
+                              size_words(counts.dram_read_bytes + counts.dram_write_bytes)));
   }
-  facts.add("Timed as", scenario.cold ? "one launch with empty caches" : "back to back in a CUDA graph, on the same buffers");
+  facts.add("Timed as", scenario.cold ? "one launch with empty caches"
+                                      : "back to back in a CUDA graph, on the same buffers");
   return facts;
 }
 
 Entries finding_entries(const Scenario& scenario, const Analysis& analysis) {
   Entries entries;
   for (const Finding& finding : analysis.findings) {
-    entries.items.push_back({text("{}: {} ({})", capitalized(cause_words(finding.cause)), time_words(finding.cost_ns / 1e3), percent_words(finding.cost_ns / analysis.time.time_ns)),
-                             finding_words(finding, scenario, analysis), finding.advice ? advice_words(*finding.advice, analysis) : ""});
+    entries.items.push_back({text("{}: {} ({})", capitalized(cause_words(finding.cause)),
+                                  time_words(finding.cost_ns / 1e3),
+                                  percent_words(finding.cost_ns / analysis.time.time_ns)),
+                             finding_words(finding, scenario, analysis),
+                             finding.advice ? advice_words(*finding.advice, analysis) : ""});
   }
   return entries;
 }
@@ -46,8 +55,12 @@ void describe_upgrades(const Scenario& scenario, const Analysis& analysis, Repor
   Value data = Value::list();
   for (const Upgrade& upgrade : doubled_hardware(scenario)) {
     const double speedup = analysis.time.time_ns / upgrade.time_ns;
-    table.rows.push_back({upgrade.part, time_words(upgrade.time_ns / 1e3), text("{:.2f}×", speedup), cause_words(upgrade.bound)});
-    data.add(Value::record().set("key", upgrade.key).set("time_us", upgrade.time_ns / 1e3).set("bound", name_of(upgrade.bound)));
+    table.rows.push_back({upgrade.part, time_words(upgrade.time_ns / 1e3), text("{:.2f}×", speedup),
+                          cause_words(upgrade.bound)});
+    data.add(Value::record()
+                 .set("key", upgrade.key)
+                 .set("time_us", upgrade.time_ns / 1e3)
+                 .set("bound", name_of(upgrade.bound)));
   }
   report.sections.push_back({"Would the same launch scale on a bigger GPU?", table});
   report.data.set("doubled", data);
@@ -55,7 +68,8 @@ void describe_upgrades(const Scenario& scenario, const Analysis& analysis, Repor
 
 }  // namespace
 
-Report analysis_report(const std::string& kernel, const ChosenGpu& chosen, const Prediction& prediction) {
+Report analysis_report(const std::string& kernel, const ChosenGpu& chosen,
+                       const Prediction& prediction) {
   const Scenario& scenario = prediction.scenario;
   const OccupancyQuery query = query_of(scenario.launch);
   Report report;
@@ -72,14 +86,19 @@ Report analysis_report(const std::string& kernel, const ChosenGpu& chosen, const
     return report;
   }
   if (!prediction.analysis) {
-    report.verdict = text("{} on {}: {} occupancy. Its time is unknown.", kernel, chosen.title(), percent_words(prediction.occupancy.occupancy.value()));
+    report.verdict = text("{} on {}: {} occupancy. Its time is unknown.", kernel, chosen.title(),
+                          percent_words(prediction.occupancy.occupancy.value()));
     return report;
   }
   const Analysis& analysis = *prediction.analysis;
   describe_timing_origin(scenario.gpu, report);
-  report.verdict = text("{} on {}: {}{} (likely {}), bound by {}.", kernel, chosen.title(), overall_origin(scenario.gpu) == Origin::estimated ? "an estimated " : "",
-                        time_words(analysis.time.time_ns / 1e3), time_range_words(analysis.low_ns / 1e3, analysis.high_ns / 1e3), cause_words(analysis.time.bound));
-  report.sections.push_back({"What each cause costs (the time saved without it; costs overlap)", finding_entries(scenario, analysis)});
+  report.verdict = text("{} on {}: {}{} (likely {}), bound by {}.", kernel, chosen.title(),
+                        overall_origin(scenario.gpu) == Origin::estimated ? "an estimated " : "",
+                        time_words(analysis.time.time_ns / 1e3),
+                        time_range_words(analysis.low_ns / 1e3, analysis.high_ns / 1e3),
+                        cause_words(analysis.time.bound));
+  report.sections.push_back({"What each cause costs (the time saved without it; costs overlap)",
+                             finding_entries(scenario, analysis)});
   describe_upgrades(scenario, analysis, report);
   return report;
 }

@@ -4,6 +4,7 @@
 
 namespace wavecast {
 
-Report analysis_report(const std::string& kernel, const ChosenGpu& chosen, const Prediction& prediction);
+Report analysis_report(const std::string& kernel, const ChosenGpu& chosen,
+                       const Prediction& prediction);
 
 }  // namespace wavecast

@@ -15,15 +15,22 @@ std::optional<SmLayout> ChosenGpu::layout() const {
 std::string ChosenGpu::title() const {
   std::vector<std::string> changes;
   changes.reserve(settings.size());
-  for (const GpuSetting& setting : settings) changes.push_back(text("{}={}", setting.key, setting.to));
+  for (const GpuSetting& setting : settings)
+    changes.push_back(text("{}={}", setting.key, setting.to));
   return changes.empty() ? gpu.name : text("{} with {}", gpu.name, join(changes, ", "));
 }
 
 std::string kept_words(const std::vector<std::string>& keys) {
-  const auto changed = [&](std::string_view key) { return std::ranges::find(keys, key) != keys.end(); };
+  const auto changed = [&](std::string_view key) {
+    return std::ranges::find(keys, key) != keys.end();
+  };
   constexpr auto parts = std::to_array<std::pair<std::string_view, std::string_view>>(
-      {{"sms", "the number of SMs"}, {"clock_mhz", "the clock"}, {"dram_gb_per_s", "DRAM's bandwidth"},
-       {"dram_latency_ns", "DRAM's latency"}, {"l2_mib", "L2's size"}, {"l2_gb_per_s", "L2's bandwidth"},
+      {{"sms", "the number of SMs"},
+       {"clock_mhz", "the clock"},
+       {"dram_gb_per_s", "DRAM's bandwidth"},
+       {"dram_latency_ns", "DRAM's latency"},
+       {"l2_mib", "L2's size"},
+       {"l2_gb_per_s", "L2's bandwidth"},
        {"block_dispatch_ns", "the block dispatcher"}});
   std::vector<std::string> kept;
   for (const auto& [key, words] : parts) {
@@ -31,7 +38,10 @@ std::string kept_words(const std::vector<std::string>& keys) {
     const bool follows = changed("clock_mhz") && info != nullptr && follows_clock(info->scaling);
     if (!changed(key) && !follows) kept.emplace_back(words);
   }
-  std::string words = changed("clock_mhz") ? "L2, atomics and the block dispatcher are estimated to follow the clock. " : "";
+  std::string words =
+      changed("clock_mhz")
+          ? "L2, atomics and the block dispatcher are estimated to follow the clock. "
+          : "";
   if (!kept.empty()) words += text("Kept as they are: {}.", in_words(kept));
   return words;
 }
@@ -41,23 +51,31 @@ void describe_gpu(const ChosenGpu& chosen, Report& report) {
   std::vector<std::string> keys;
   std::vector<std::string> words;
   for (const GpuSetting& setting : chosen.settings) {
-    changes.add(Value::record().set("key", setting.key).set("from", setting.from ? Value::exact(*setting.from) : Value()).set("to", Value::exact(setting.to)));
+    changes.add(Value::record()
+                    .set("key", setting.key)
+                    .set("from", setting.from ? Value::exact(*setting.from) : Value())
+                    .set("to", Value::exact(setting.to)));
     keys.push_back(setting.key);
-    if (setting.from) words.push_back(text("{} from {:.7g} to {}", setting.key, *setting.from, setting.to));
+    if (setting.from)
+      words.push_back(text("{} from {:.7g} to {}", setting.key, *setting.from, setting.to));
   }
-  report.data.set("gpu", chosen.gpu.id).set("arch", chosen.gpu.arch.name).set("gpu_changes", changes);
+  report.data.set("gpu", chosen.gpu.id)
+      .set("arch", chosen.gpu.arch.name)
+      .set("gpu_changes", changes);
   if (words.empty()) return;
-  report.notes.push_back(text("Changed: {}.{}", in_words(words), chosen.is_chip ? " " + kept_words(keys) : ""));
+  report.notes.push_back(
+      text("Changed: {}.{}", in_words(words), chosen.is_chip ? " " + kept_words(keys) : ""));
 }
 
 void describe_timing_origin(const Gpu& gpu, Report& report) {
   const Origin origin = overall_origin(gpu);
   report.data.set("time_origin", name_of(origin));
   if (origin != Origin::estimated || !gpu.fitted_to.empty()) return;
-  report.notes.push_back(text(
-      "Times are estimates: this GPU was not measured, so its timing is scaled{} by the spec sheet and the range is wider. "
-      "On the card itself, 'wavecast measure' and 'wavecast fit' replace the estimates.",
-      gpu.estimated_from.empty() ? "" : " from " + gpu.estimated_from));
+  report.notes.push_back(
+      text("Times are estimates: this GPU was not measured, so its timing is scaled{} by the spec "
+           "sheet and the range is wider. "
+           "On the card itself, 'wavecast measure' and 'wavecast fit' replace the estimates.",
+           gpu.estimated_from.empty() ? "" : " from " + gpu.estimated_from));
 }
 
 }  // namespace wavecast

@@ -10,7 +10,8 @@ namespace wavecast {
 // As it reads after "bound by".
 std::string cause_words(Cause cause);
 // What is going on, with the numbers that show it.
-std::string finding_words(const Finding& finding, const Scenario& scenario, const Analysis& analysis);
+std::string finding_words(const Finding& finding, const Scenario& scenario,
+                          const Analysis& analysis);
 std::string advice_words(const Advice& advice, const Analysis& analysis);
 
 // For a scenario that cannot launch.

@@ -19,7 +19,12 @@ Value keys_data(const Gpu& gpu, KeyKind kind) {
 }
 
 Value summary_data(const Gpu& gpu) {
-  return Value::record().set("id", gpu.id).set("name", gpu.name).set("arch", gpu.arch.name).merge(keys_data(gpu, KeyKind::spec_sheet)).set("time_origin", name_of(overall_origin(gpu)));
+  return Value::record()
+      .set("id", gpu.id)
+      .set("name", gpu.name)
+      .set("arch", gpu.arch.name)
+      .merge(keys_data(gpu, KeyKind::spec_sheet))
+      .set("time_origin", name_of(overall_origin(gpu)));
 }
 
 void add_keys(const Gpu& gpu, KeyKind kind, Facts& facts) {
@@ -44,12 +49,15 @@ Report catalogue_report(const std::vector<Gpu>& gpus) {
   size_t measured = 0;
   for (const Gpu& gpu : gpus) {
     if (overall_origin(gpu) == Origin::measured) ++measured;
-    table.rows.push_back({gpu.id, gpu.name, gpu.arch.name, count_words(gpu.layout.sms), count_words(gpu.clock_mhz), count_words(gpu.dram_gb_per_s),
+    table.rows.push_back({gpu.id, gpu.name, gpu.arch.name, count_words(gpu.layout.sms),
+                          count_words(gpu.clock_mhz), count_words(gpu.dram_gb_per_s),
                           amount_words(gpu.caches.front().mib), name_of(overall_origin(gpu))});
     rows.add(summary_data(gpu));
   }
   Report report;
-  report.verdict = text("{}. Occupancy is exact on all; timing is measured on {} and estimated on the rest.", count_words(gpus.size(), "GPU"), measured);
+  report.verdict =
+      text("{}. Occupancy is exact on all; timing is measured on {} and estimated on the rest.",
+           count_words(gpus.size(), "GPU"), measured);
   report.sections.push_back({"", table});
   report.data.set("gpus", rows);
   report.rows_key = "gpus";
@@ -61,8 +69,15 @@ void describe_parameters(const Gpu& gpu, Report& report) {
   Value rows = Value::list();
   for (const ParameterInfo& info : timing_parameters()) {
     const Parameter& parameter = info.of(gpu);
-    table.rows.push_back({info.key, amount_words(parameter.value), parameter.uncertainty ? percent_words(*parameter.uncertainty) : "", name_of(parameter.origin), info.meaning});
-    rows.add(Value::record().set("key", info.key).set("value", parameter.value).set("origin", name_of(parameter.origin)).set("uncertainty", parameter.uncertainty).set("meaning", info.meaning));
+    table.rows.push_back({info.key, amount_words(parameter.value),
+                          parameter.uncertainty ? percent_words(*parameter.uncertainty) : "",
+                          name_of(parameter.origin), info.meaning});
+    rows.add(Value::record()
+                 .set("key", info.key)
+                 .set("value", parameter.value)
+                 .set("origin", name_of(parameter.origin))
+                 .set("uncertainty", parameter.uncertainty)
+                 .set("meaning", info.meaning));
   }
   report.sections.push_back({"Timing parameters", table});
   report.data.set("parameters", rows);
@@ -75,15 +90,19 @@ Report gpu_report(const ChosenGpu& chosen) {
   describe_gpu(chosen, report);
   report.verdict = text("{}: an architecture, with limits and no timing.", chosen.title());
   if (chosen.is_chip) {
-    report.verdict = text("{} ({}): {} at {} MHz and {} GB/s, with {} timing.", chosen.title(), gpu.arch.name, count_words(gpu.layout.sms, "SM"),
-                          count_words(gpu.clock_mhz), count_words(gpu.dram_gb_per_s), name_of(overall_origin(gpu)));
+    report.verdict =
+        text("{} ({}): {} at {} MHz and {} GB/s, with {} timing.", chosen.title(), gpu.arch.name,
+             count_words(gpu.layout.sms, "SM"), count_words(gpu.clock_mhz),
+             count_words(gpu.dram_gb_per_s), name_of(overall_origin(gpu)));
     Facts spec_sheet;
     add_keys(gpu, KeyKind::spec_sheet, spec_sheet);
     add_list("sm_groups", gpu.layout.groups, spec_sheet);
     if (!gpu.aliases.empty()) spec_sheet.add("aliases", join(gpu.aliases, "; "));
     if (!gpu.source.empty()) spec_sheet.add("source", gpu.source);
     report.sections.push_back({"Spec sheet", spec_sheet});
-    report.data.merge(summary_data(gpu)).set("aliases", gpu.aliases).set("sm_groups", gpu.layout.groups.empty() ? Value() : Value(gpu.layout.groups));
+    report.data.merge(summary_data(gpu))
+        .set("aliases", gpu.aliases)
+        .set("sm_groups", gpu.layout.groups.empty() ? Value() : Value(gpu.layout.groups));
     describe_timing_origin(gpu, report);
     describe_parameters(gpu, report);
   }
@@ -91,7 +110,8 @@ Report gpu_report(const ChosenGpu& chosen) {
   add_keys(gpu, KeyKind::architecture, limits);
   add_list("carveouts_kib", gpu.arch.carveouts_kib, limits);
   report.sections.push_back({"Limits", limits});
-  report.data.set("limits", keys_data(gpu, KeyKind::architecture).set("carveouts_kib", gpu.arch.carveouts_kib));
+  report.data.set(
+      "limits", keys_data(gpu, KeyKind::architecture).set("carveouts_kib", gpu.arch.carveouts_kib));
   return report;
 }
 

@@ -10,7 +10,9 @@ namespace wavecast {
 Report survey_report(const SampleSet& set, const std::string& path, double seconds);
 
 // Puts a kernel's measured time beside the prediction in its `analyze` report.
-void describe_measurement(const std::string& kernel, const std::string& device, const Measurement& measured, const Prediction& prediction, Report& report);
+void describe_measurement(const std::string& kernel, const std::string& device,
+                          const Measurement& measured, const Prediction& prediction,
+                          Report& report);
 
 Report fit_report(const FitResult& result, const std::string& path);
 

@@ -15,10 +15,14 @@ Value shape_data(const std::optional<Shape>& shape) {
 
 Table limits_table(const Architecture& arch, const OccupancyQuery& query, const Occupancy& result) {
   const BlockFit& fit = result.fit;
-  const int per_warp = round_up(query.resources.registers.value_or(0) * arch.warp_threads, arch.register_unit);
-  const int registers = arch.registers_allocated_per_block ? fit.registers_per_block : per_warp * fit.warps_per_block;
-  const Per<Limiter, int> taken = {{fit.warps_per_block, 1, registers, fit.shared_bytes_per_block, query.resources.barriers, 1}};
-  const Per<Limiter, int> held = {{arch.max_warps_per_sm, arch.max_blocks_per_sm, arch.registers_per_sm, fit.shared_pool_bytes,
+  const int per_warp =
+      round_up(query.resources.registers.value_or(0) * arch.warp_threads, arch.register_unit);
+  const int registers =
+      arch.registers_allocated_per_block ? fit.registers_per_block : per_warp * fit.warps_per_block;
+  const Per<Limiter, int> taken = {
+      {fit.warps_per_block, 1, registers, fit.shared_bytes_per_block, query.resources.barriers, 1}};
+  const Per<Limiter, int> held = {{arch.max_warps_per_sm, arch.max_blocks_per_sm,
+                                   arch.registers_per_sm, fit.shared_pool_bytes,
                                    arch.barriers_per_sm, arch.max_clustered_blocks_per_sm}};
   Table table = {{"Resource", ">A block takes", ">An SM has", ">Blocks", ""}, {}};
   for (const Limiter limiter : every<Limiter>()) {
@@ -29,29 +33,45 @@ Table limits_table(const Architecture& arch, const OccupancyQuery& query, const 
       remarks.push_back(text("(whole warps in each of {} partitions)", arch.register_partitions));
     }
     if (limiter == Limiter::shared_memory && arch.reserved_shared_bytes > 0) {
-      remarks.push_back(text("(with the driver's {} bytes)", count_words(arch.reserved_shared_bytes)));
+      remarks.push_back(
+          text("(with the driver's {} bytes)", count_words(arch.reserved_shared_bytes)));
     }
-    table.rows.push_back({limiter_words(limiter), count_words(taken[limiter]), count_words(held[limiter]), count_words(fit.limits[limiter]), join(remarks, " ")});
+    table.rows.push_back({limiter_words(limiter), count_words(taken[limiter]),
+                          count_words(held[limiter]), count_words(fit.limits[limiter]),
+                          join(remarks, " ")});
   }
   return table;
 }
 
 std::string step_words(const Step& step, std::string_view direction) {
-  const std::string outcome = step.blocks_per_sm == 0 ? "cannot launch" : text("{}, {}", count_words(step.blocks_per_sm, "block"), percent_words(step.occupancy));
+  const std::string outcome =
+      step.blocks_per_sm == 0
+          ? "cannot launch"
+          : text("{}, {}", count_words(step.blocks_per_sm, "block"), percent_words(step.occupancy));
   return text("{} {}: {}", count_words(step.value), direction, outcome);
 }
 
 Value step_data(const Step& step) {
-  return Value::record().set("at", step.value).set("blocks_per_sm", step.blocks_per_sm).set("occupancy", step.occupancy);
+  return Value::record()
+      .set("at", step.value)
+      .set("blocks_per_sm", step.blocks_per_sm)
+      .set("occupancy", step.occupancy);
 }
 
 void describe_cliffs(const Architecture& arch, const OccupancyQuery& query, Report& report) {
-  constexpr Per<Knob, std::string_view> knobs = {{"threads", "registers", "shared bytes", "barriers"}};
+  constexpr Per<Knob, std::string_view> knobs = {
+      {"threads", "registers", "shared bytes", "barriers"}};
   Table table = {{"", ">Now", "Going down", "Going up"}, {}};
   Value cliffs = Value::list();
   for (const Headroom& room : headroom(arch, query)) {
-    table.rows.push_back({std::string(knobs[room.knob]), count_words(room.now), room.gain ? step_words(*room.gain, "or fewer") : "no more blocks", step_words(room.loss, "or more")});
-    cliffs.add(Value::record().set("resource", name_of(room.knob)).set("now", room.now).set("gain", room.gain ? step_data(*room.gain) : Value()).set("loss", step_data(room.loss)));
+    table.rows.push_back({std::string(knobs[room.knob]), count_words(room.now),
+                          room.gain ? step_words(*room.gain, "or fewer") : "no more blocks",
+                          step_words(room.loss, "or more")});
+    cliffs.add(Value::record()
+                   .set("resource", name_of(room.knob))
+                   .set("now", room.now)
+                   .set("gain", room.gain ? step_data(*room.gain) : Value())
+                   .set("loss", step_data(room.loss)));
   }
   report.sections.push_back({"Next cliffs", table});
   report.data.set("cliffs", cliffs);
@@ -64,24 +84,35 @@ void describe_block_sizes(const ChosenGpu& chosen, const OccupancyQuery& query, 
   int largest = 0;
   for (int warps = 1; warps * arch.warp_threads <= arch.max_threads_per_block; ++warps) {
     const int threads = warps * arch.warp_threads;
-    const Occupancy result = occupancy(arch, chosen.layout(), with_value(query, Knob::threads, threads));
+    const Occupancy result =
+        occupancy(arch, chosen.layout(), with_value(query, Knob::threads, threads));
     if (!result.launchable()) continue;
     largest = threads;
     const int odd_part = warps / (warps & -warps);
-    if (odd_part <= 3) table.rows.push_back({count_words(threads), percent_words(result.occupancy.value()), residency_words(result)});
+    if (odd_part <= 3)
+      table.rows.push_back(
+          {count_words(threads), percent_words(result.occupancy.value()), residency_words(result)});
   }
-  report.verdict = text("Launches on {} in blocks of up to {}.", chosen.title(), count_words(largest, "thread"));
+  report.verdict =
+      text("Launches on {} in blocks of up to {}.", chosen.title(), count_words(largest, "thread"));
   report.sections.push_back({"By block size", table});
 }
 
 std::vector<std::string> left_out(const ChosenGpu& chosen, const OccupancyQuery& query) {
   std::vector<std::string> notes;
-  if (!query.block) notes.emplace_back("No block size was given (--block), so there is no single occupancy.");
-  if (!query.resources.registers) notes.emplace_back("Registers were left out (--regs): they may allow fewer blocks.");
-  if (!chosen.layout() && (query.grid || query.options.cooperative || query.options.cluster_blocks > 1)) {
-    notes.emplace_back("Waves, and room for clusters or a cooperative grid, were left out: name a GPU, or add --set sms=N.");
+  if (!query.block)
+    notes.emplace_back("No block size was given (--block), so there is no single occupancy.");
+  if (!query.resources.registers)
+    notes.emplace_back("Registers were left out (--regs): they may allow fewer blocks.");
+  if (!chosen.layout() &&
+      (query.grid || query.options.cooperative || query.options.cluster_blocks > 1)) {
+    notes.emplace_back(
+        "Waves, and room for clusters or a cooperative grid, were left out: name a GPU, or add "
+        "--set sms=N.");
   } else if (!query.grid) {
-    notes.emplace_back(chosen.layout() ? "Waves were left out: they need --grid." : "Waves were left out: they need --grid, and a GPU or --set sms=N.");
+    notes.emplace_back(chosen.layout()
+                           ? "Waves were left out: they need --grid."
+                           : "Waves were left out: they need --grid, and a GPU or --set sms=N.");
   }
   return notes;
 }
@@ -118,16 +149,23 @@ Value launch_data(const OccupancyQuery* query) {
       .set("spill_bytes", known.resources.spill_bytes);
 }
 
-std::vector<std::string> describe_refusal(const ChosenGpu& chosen, const OccupancyQuery& query, const Occupancy& result,
-                                          const std::string& subject, Report& report) {
+std::vector<std::string> describe_refusal(const ChosenGpu& chosen, const OccupancyQuery& query,
+                                          const Occupancy& result, const std::string& subject,
+                                          Report& report) {
   const Architecture& arch = chosen.gpu.arch;
   std::vector<std::string> reasons;
   Value violations = Value::list();
   for (const Violation& violation : result.violations) {
     reasons.push_back(violation_words(violation, arch, query, result));
-    violations.add(Value::record().set("rule", name_of(violation.rule)).set("asked", violation.asked).set("allowed", violation.allowed).set("message", capitalized(reasons.back()) + "."));
+    violations.add(Value::record()
+                       .set("rule", name_of(violation.rule))
+                       .set("asked", violation.asked)
+                       .set("allowed", violation.allowed)
+                       .set("message", capitalized(reasons.back()) + "."));
   }
-  report.verdict = text("{} on {}: {}.", subject.empty() ? "Cannot launch" : subject + " cannot launch", chosen.title(), join(reasons, "; "));
+  report.verdict =
+      text("{} on {}: {}.", subject.empty() ? "Cannot launch" : subject + " cannot launch",
+           chosen.title(), join(reasons, "; "));
   std::vector<std::string> fixes;
   Entries entries;
   for (const Fix& fix : nearest_fixes(arch, chosen.layout(), query)) {
@@ -148,7 +186,8 @@ Report occupancy_report(const ChosenGpu& chosen, const OccupancyQuery& query) {
   report.data.set("cliffs", {}).set("violations", Value::list()).set("fixes", Value::list());
   Facts facts;
   facts.add("Launch", launch_words(query));
-  if (result.waves) facts.add("Waves", waves_words(result, query.grid.value().count(), chosen.gpu.layout.sms));
+  if (result.waves)
+    facts.add("Waves", waves_words(result, query.grid.value().count(), chosen.gpu.layout.sms));
   report.sections.push_back({"", facts});
   add_new(report.notes, launch_notes(arch, query, result));
   if (!result.launchable()) {
@@ -160,7 +199,8 @@ Report occupancy_report(const ChosenGpu& chosen, const OccupancyQuery& query) {
     describe_block_sizes(chosen, query, report);
     return report;
   }
-  report.verdict = text("{} occupancy on {}: {}.", percent_words(result.occupancy.value()), chosen.title(), residency_words(result));
+  report.verdict = text("{} occupancy on {}: {}.", percent_words(result.occupancy.value()),
+                        chosen.title(), residency_words(result));
   report.sections.push_back({"What each resource allows", limits_table(arch, query, result)});
   describe_cliffs(arch, query, report);
   return report;

@@ -13,7 +13,8 @@ Value occupancy_data(const Occupancy* result);
 Value launch_data(const OccupancyQuery* query);
 
 // For a launch that fails: the verdict, every reason and the nearest fixes. Returns those fixes.
-std::vector<std::string> describe_refusal(const ChosenGpu& chosen, const OccupancyQuery& query, const Occupancy& result,
-                                          const std::string& subject, Report& report);
+std::vector<std::string> describe_refusal(const ChosenGpu& chosen, const OccupancyQuery& query,
+                                          const Occupancy& result, const std::string& subject,
+                                          Report& report);
 
 }  // namespace wavecast

@@ -16,10 +16,12 @@ std::string launch_words(const OccupancyQuery& query);
 // For a result that has waves.
 std::string waves_words(const Occupancy& result, int64_t blocks, int sms);
 // With the arithmetic. It starts in lower case and has no full stop.
-std::string violation_words(const Violation& violation, const Architecture& arch, const OccupancyQuery& query, const Occupancy& result);
+std::string violation_words(const Violation& violation, const Architecture& arch,
+                            const OccupancyQuery& query, const Occupancy& result);
 std::string fix_words(const Fix& fix);
 
 // What the program must do, or should know, for this launch to go as reported.
-std::vector<std::string> launch_notes(const Architecture& arch, const OccupancyQuery& query, const Occupancy& result);
+std::vector<std::string> launch_notes(const Architecture& arch, const OccupancyQuery& query,
+                                      const Occupancy& result);
 
 }  // namespace wavecast

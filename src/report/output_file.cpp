@@ -66,9 +66,11 @@ void write_whole(const std::string& path, std::string_view contents) {
   check_writable(path);
   const bool in_place = is_stream(path);
   const fs::path target = target_of(path);
-  const std::string draft = in_place ? path : (target.parent_path() / text(".wavecast-{}.tmp", getpid())).string();
+  const std::string draft =
+      in_place ? path : (target.parent_path() / text(".wavecast-{}.tmp", getpid())).string();
   if (!in_place) unlink(draft.c_str());
-  const int descriptor = open(draft.c_str(), O_WRONLY | O_CLOEXEC | (in_place ? 0 : O_CREAT | O_EXCL), 0666);
+  const int descriptor =
+      open(draft.c_str(), O_WRONLY | O_CLOEXEC | (in_place ? 0 : O_CREAT | O_EXCL), 0666);
   if (descriptor < 0) throw cannot_write(path, errno);
   struct stat old {};
   if (!in_place && stat(target.c_str(), &old) == 0) fchmod(descriptor, old.st_mode);
@@ -82,7 +84,8 @@ void write_whole(const std::string& path, std::string_view contents) {
 std::string unused_path(const std::string& stem, const std::string& ending) {
   std::string path = stem + ending;
   std::error_code unknown;
-  for (int number = 2; fs::exists(path, unknown); ++number) path = text("{}-{}{}", stem, number, ending);
+  for (int number = 2; fs::exists(path, unknown); ++number)
+    path = text("{}-{}{}", stem, number, ending);
   return path;
 }
 

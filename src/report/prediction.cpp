@@ -24,27 +24,37 @@ Value counts_data(const Analysis* analysis) {
   set("l2_sectors", counts.l2_sectors);
   set("dram_read_bytes", counts.dram_read_bytes);
   set("dram_write_bytes", counts.dram_write_bytes);
-  data.set("achieved_occupancy_pct", analysis == nullptr ? Value() : Value(100 * counts.achieved_occupancy));
+  data.set("achieved_occupancy_pct",
+           analysis == nullptr ? Value() : Value(100 * counts.achieved_occupancy));
   set("duration_ns", analysis == nullptr ? 0 : analysis->time.time_ns);
   return data;
 }
 
-Value finding_data(Cause cause, const Value& cost_us, const std::string& message, const Value& advice, const Value& advice_time_us) {
-  return Value::record().set("cause", name_of(cause)).set("cost_us", cost_us).set("message", message).set("advice", advice).set("advice_time_us", advice_time_us);
+Value finding_data(Cause cause, const Value& cost_us, const std::string& message,
+                   const Value& advice, const Value& advice_time_us) {
+  return Value::record()
+      .set("cause", name_of(cause))
+      .set("cost_us", cost_us)
+      .set("message", message)
+      .set("advice", advice)
+      .set("advice_time_us", advice_time_us);
 }
 
 Value findings_data(const Prediction& prediction) {
   Value findings = Value::list();
   if (!prediction.occupancy.launchable()) {
     const std::optional<std::string> fix = first_fix_words(prediction.scenario);
-    return findings.add(finding_data(Cause::cannot_launch, {}, refusal_words(prediction.scenario), fix, {}));
+    return findings.add(
+        finding_data(Cause::cannot_launch, {}, refusal_words(prediction.scenario), fix, {}));
   }
   if (!prediction.analysis) return findings;
   const Analysis& analysis = *prediction.analysis;
   for (const Finding& finding : analysis.findings) {
     const std::optional<Advice>& advice = finding.advice;
-    findings.add(finding_data(finding.cause, finding.cost_ns / 1e3, finding_words(finding, prediction.scenario, analysis),
-                              advice ? Value(advice_words(*advice, analysis)) : Value(), advice ? Value(advice->time_ns / 1e3) : Value()));
+    findings.add(finding_data(finding.cause, finding.cost_ns / 1e3,
+                              finding_words(finding, prediction.scenario, analysis),
+                              advice ? Value(advice_words(*advice, analysis)) : Value(),
+                              advice ? Value(advice->time_ns / 1e3) : Value()));
   }
   return findings;
 }
@@ -55,16 +65,19 @@ Value prediction_data(const Prediction* prediction) {
   const bool known = prediction != nullptr;
   const Analysis* analysis = known && prediction->analysis ? &*prediction->analysis : nullptr;
   Value data = occupancy_data(known ? &prediction->occupancy : nullptr);
-  for (const char* key : {"time_us", "time_range_us", "bound", "saturation_threads"}) data.set(key, {});
+  for (const char* key : {"time_us", "time_range_us", "bound", "saturation_threads"})
+    data.set(key, {});
   if (analysis != nullptr) {
     data.set("time_us", analysis->time.time_ns / 1e3)
-        .set("time_range_us", Value::list().add(analysis->low_ns / 1e3).add(analysis->high_ns / 1e3))
+        .set("time_range_us",
+             Value::list().add(analysis->low_ns / 1e3).add(analysis->high_ns / 1e3))
         .set("bound", name_of(analysis->time.bound))
         .set("saturation_threads", analysis->saturation_threads);
   } else if (known && !prediction->occupancy.launchable()) {
     data.set("bound", name_of(Cause::cannot_launch));
   }
-  data.set("findings", known ? findings_data(*prediction) : Value::list()).set("counts", counts_data(analysis));
+  data.set("findings", known ? findings_data(*prediction) : Value::list())
+      .set("counts", counts_data(analysis));
   const OccupancyQuery query = known ? query_of(prediction->scenario.launch) : OccupancyQuery{};
   return data.merge(launch_data(known ? &query : nullptr));
 }

@@ -22,7 +22,9 @@ struct Scale {
   double share_of(double value) const {
     return logarithmic ? std::log(value / low) / std::log(high / low) : value / high;
   }
-  double value_at(double share) const { return logarithmic ? low * std::pow(high / low, share) : share * high; }
+  double value_at(double share) const {
+    return logarithmic ? low * std::pow(high / low, share) : share * high;
+  }
 };
 
 Scale scale_of(const Chart& chart) {
@@ -48,7 +50,8 @@ struct Layout {
 };
 
 std::string bar_cell(const std::optional<double>& share, int row) {
-  constexpr auto eighths = std::to_array<std::string_view>({" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"});
+  constexpr auto eighths =
+      std::to_array<std::string_view>({" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"});
   if (!share) return row == 0 ? "×" : " ";
   const long filled = std::max(1L, std::lround(*share * height_rows * 8)) - 8L * row;
   return std::string(eighths[static_cast<size_t>(std::clamp(filled, 0L, 8L))]);
@@ -73,8 +76,10 @@ std::string under_axis(const Chart& chart, const Layout& layout) {
   }
   const size_t step = std::max<size_t>(1, layout.bar_width > 2 ? 1 : layout.points / 6);
   place(labels, layout.column_of(layout.points - 1), chart.points.back().label);
-  for (size_t i = 0; i < layout.points; i += step) place(labels, layout.column_of(i), chart.points[i].label);
-  std::string lines = finished(flush_right(chart.x_name, label_width).substr(0, label_width) + "  " + labels);
+  for (size_t i = 0; i < layout.points; i += step)
+    place(labels, layout.column_of(i), chart.points[i].label);
+  std::string lines =
+      finished(flush_right(chart.x_name, label_width).substr(0, label_width) + "  " + labels);
   if (!chart.marks.empty()) lines += finished(flush_right("breaks", label_width) + "  " + marks);
   return lines;
 }
@@ -96,8 +101,10 @@ std::string render_chart(const Chart& chart, size_t columns) {
   std::string lines;
   for (int row = height_rows - 1; row >= 0; --row) {
     const bool labelled = (row + 1) % (height_rows / 2) == 0;
-    std::string line = labelled ? flush_right(time_words(scale.value_at((row + 1.0) / height_rows)), label_width) + " ┤"
-                                : std::string(label_width, ' ') + " │";
+    std::string line =
+        labelled
+            ? flush_right(time_words(scale.value_at((row + 1.0) / height_rows)), label_width) + " ┤"
+            : std::string(label_width, ' ') + " │";
     for (const std::optional<double>& share : shares) {
       for (size_t i = 0; i < layout.bar_width; ++i) {
         line += layout.bar_width > 2 && i + 1 == layout.bar_width ? " " : bar_cell(share, row);

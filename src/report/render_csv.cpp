@@ -29,7 +29,8 @@ std::string plain(const Value& value) {
 // A spreadsheet would run text that starts like a formula.
 std::string as_text(const std::string& cell) {
   const size_t first = cell.find_first_not_of(" \t\n");
-  const bool formula = first != std::string::npos && std::string_view("=+-@").find(cell[first]) != std::string_view::npos;
+  const bool formula = first != std::string::npos &&
+                       std::string_view("=+-@").find(cell[first]) != std::string_view::npos;
   return formula ? "'" + cell : cell;
 }
 
@@ -51,7 +52,8 @@ void flatten(const Value& record, const std::string& prefix, Cells& cells) {
     } else if (value.kind() == Value::Kind::record) {
       flatten(value, key + ".", cells);
     } else {
-      const bool is_number = value.kind() == Value::Kind::integer || value.kind() == Value::Kind::number;
+      const bool is_number =
+          value.kind() == Value::Kind::integer || value.kind() == Value::Kind::number;
       cells.emplace_back(key, is_number ? plain(value) : as_text(plain(value)));
     }
   }
@@ -64,7 +66,8 @@ std::string render_csv(const Report& report) {
   std::vector<std::string> headings;
   std::map<std::string, size_t> columns;
   std::vector<std::vector<std::string>> rows;
-  for (const Value& record : report.rows_key.empty() ? alone : report.data[report.rows_key].items()) {
+  for (const Value& record :
+       report.rows_key.empty() ? alone : report.data[report.rows_key].items()) {
     Cells cells;
     flatten(record, "", cells);
     std::vector<std::string>& row = rows.emplace_back();

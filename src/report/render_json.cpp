@@ -21,7 +21,8 @@ Json to_json(const Value& value) {
     }
     case Value::Kind::record: {
       Json record = Json::object();
-      for (size_t i = 0; i < value.keys().size(); ++i) record[value.keys()[i]] = to_json(value.items()[i]);
+      for (size_t i = 0; i < value.keys().size(); ++i)
+        record[value.keys()[i]] = to_json(value.items()[i]);
       return record;
     }
   }

@@ -33,7 +33,9 @@ class Page {
   }
 
   void operator()(const Paragraph& paragraph) { wrap("  ", paragraph.words); }
-  void operator()(const Chart& chart) { page_ += without_controls(render_chart(chart, style_.columns)); }
+  void operator()(const Chart& chart) {
+    page_ += without_controls(render_chart(chart, style_.columns));
+  }
 
   void operator()(const Facts& facts) {
     size_t width = 0;
@@ -67,7 +69,8 @@ class Page {
     for (const std::vector<std::string>& row : rows) {
       std::string line;
       for (size_t i = 0; i < row.size(); ++i) {
-        line += "  " + (table.headings[i].starts_with('>') ? flush_right : flush_left)(row[i], widths[i]);
+        line += "  " +
+                (table.headings[i].starts_with('>') ? flush_right : flush_left)(row[i], widths[i]);
       }
       line.erase(line.find_last_not_of(' ') + 1);
       page_ += without_controls(line) + "\n";
@@ -85,7 +88,8 @@ std::string without_controls(std::string_view words) {
   std::string clean;
   for (size_t i = 0; i < words.size(); ++i) {
     const auto byte = static_cast<unsigned char>(words[i]);
-    const bool is_c1 = byte == 0xc2 && i + 1 < words.size() && static_cast<unsigned char>(words[i + 1]) < 0xa0;
+    const bool is_c1 =
+        byte == 0xc2 && i + 1 < words.size() && static_cast<unsigned char>(words[i + 1]) < 0xa0;
     if (is_c1) ++i;
     const bool is_control = is_c1 || byte == 0x7f || (byte < ' ' && byte != '\n');
     clean += is_control ? ' ' : words[i];

@@ -19,7 +19,9 @@ const Analysis* analysis_of(const SweepPoint& point) {
   return point.prediction && point.prediction->analysis ? &*point.prediction->analysis : nullptr;
 }
 
-CurvePoint on_curve(const SweepPoint& point) { return {&point.prediction.value().scenario, analysis_of(point)}; }
+CurvePoint on_curve(const SweepPoint& point) {
+  return {&point.prediction.value().scenario, analysis_of(point)};
+}
 
 struct Described {
   size_t at = 0;
@@ -28,20 +30,30 @@ struct Described {
 };
 
 std::string break_words(const Break& found, const CurvePoint& from, const CurvePoint& to) {
-  const auto explain = [](Cause cause, const CurvePoint& point) { return finding_words({cause}, *point.scenario, *point.analysis); };
+  const auto explain = [](Cause cause, const CurvePoint& point) {
+    return finding_words({cause}, *point.scenario, *point.analysis);
+  };
   const std::string_view cache = found.in_l1 ? "L1" : "L2";
   switch (found.kind) {
-    case Break::Kind::stops_launching: return "It no longer launches. " + refusal_words(*to.scenario);
-    case Break::Kind::starts_launching: return "It launches from here on. Before: " + refusal_words(*from.scenario);
+    case Break::Kind::stops_launching:
+      return "It no longer launches. " + refusal_words(*to.scenario);
+    case Break::Kind::starts_launching:
+      return "It launches from here on. Before: " + refusal_words(*from.scenario);
     case Break::Kind::cache_overflows:
-      return text("The data that is used again no longer fits in {}: the launch touches {}.", cache, size_words(footprint_bytes(to.scenario->work)));
-    case Break::Kind::cache_fits: return text("The data that is used again fits in {} from here on.", cache);
-    case Break::Kind::slows: return text("The same work takes {} longer than just before. {}", percent_words(found.slowdown - 1), explain(found.cause, to));
+      return text("The data that is used again no longer fits in {}: the launch touches {}.", cache,
+                  size_words(footprint_bytes(to.scenario->work)));
+    case Break::Kind::cache_fits:
+      return text("The data that is used again fits in {} from here on.", cache);
+    case Break::Kind::slows:
+      return text("The same work takes {} longer than just before. {}",
+                  percent_words(found.slowdown - 1), explain(found.cause, to));
     case Break::Kind::new_bound: break;
   }
   const Cause after = to.analysis->time.bound;
-  return text("Up to here {} sets the time, and from here {} does. {}{}", cause_words(from.analysis->time.bound), cause_words(after),
-              found.cause == after ? "" : "Before: ", explain(found.cause, found.cause == after ? to : from));
+  return text("Up to here {} sets the time, and from here {} does. {}{}",
+              cause_words(from.analysis->time.bound), cause_words(after),
+              found.cause == after ? "" : "Before: ",
+              explain(found.cause, found.cause == after ? to : from));
 }
 
 // A rejected point is no part of the curve, and nor is one that launches and has no time.
@@ -50,13 +62,16 @@ std::vector<Described> breaks_of(const Sweep& sweep) {
   std::vector<size_t> indexes;
   for (size_t i = 0; i < sweep.points.size(); ++i) {
     const SweepPoint& point = sweep.points[i];
-    if (!point.prediction || (analysis_of(point) == nullptr && point.prediction->occupancy.launchable())) continue;
+    if (!point.prediction ||
+        (analysis_of(point) == nullptr && point.prediction->occupancy.launchable()))
+      continue;
     curve.push_back(on_curve(point));
     indexes.push_back(i);
   }
   std::vector<Described> breaks;
   for (const Break& found : find_breaks(curve)) {
-    breaks.push_back({indexes[found.at], found.cause, break_words(found, curve[found.at - 1], curve[found.at])});
+    breaks.push_back(
+        {indexes[found.at], found.cause, break_words(found, curve[found.at - 1], curve[found.at])});
   }
   return breaks;
 }
@@ -66,7 +81,8 @@ std::vector<std::optional<double>> relative_work(const Sweep& sweep) {
   const auto first = std::ranges::find_if(sweep.points, analysis_of);
   std::vector<std::optional<double>> ratios(sweep.points.size());
   for (size_t i = 0; i < ratios.size(); ++i) {
-    if (analysis_of(sweep.points[i]) != nullptr) ratios[i] = work_ratio(on_curve(*first), on_curve(sweep.points[i]));
+    if (analysis_of(sweep.points[i]) != nullptr)
+      ratios[i] = work_ratio(on_curve(*first), on_curve(sweep.points[i]));
   }
   return ratios;
 }
@@ -76,7 +92,8 @@ std::set<size_t> rows_to_show(size_t points, const std::vector<size_t>& marks) {
   std::set<size_t> rows;
   for (const size_t mark : marks) rows.insert({mark - 1, mark});
   const size_t spread = points <= most_rows ? points : std::max<size_t>(most_rows - rows.size(), 2);
-  for (size_t i = 0; i < spread; ++i) rows.insert(i * (points - 1) / std::max<size_t>(spread - 1, 1));
+  for (size_t i = 0; i < spread; ++i)
+    rows.insert(i * (points - 1) / std::max<size_t>(spread - 1, 1));
   return rows;
 }
 
@@ -86,16 +103,24 @@ std::vector<std::string> row_of(const SweepPoint& point, const std::optional<dou
   if (!placed.launchable()) return {point.label, "", "", "", "", "", "cannot launch"};
   const Analysis* analysis = analysis_of(point);
   const bool timed = analysis != nullptr;
-  return {point.label, timed ? time_words(analysis->time.time_ns / 1e3) : "unknown", timed ? time_range_words(analysis->low_ns / 1e3, analysis->high_ns / 1e3) : "",
-          work ? amount_words(*work) + "×" : "", percent_words(placed.occupancy.value()), text("{:.2f}", placed.waves.value()), timed ? cause_words(analysis->time.bound) : ""};
+  return {point.label,
+          timed ? time_words(analysis->time.time_ns / 1e3) : "unknown",
+          timed ? time_range_words(analysis->low_ns / 1e3, analysis->high_ns / 1e3) : "",
+          work ? amount_words(*work) + "×" : "",
+          percent_words(placed.occupancy.value()),
+          text("{:.2f}", placed.waves.value()),
+          timed ? cause_words(analysis->time.bound) : ""};
 }
 
-Table table_of(const Sweep& sweep, const std::vector<size_t>& marks, const std::vector<std::optional<double>>& work, bool equal_work) {
-  Table table = {{">" + sweep.name, ">Time", ">Likely", ">Work", ">Occupancy", ">Waves", "Bound by", ""}, {}};
+Table table_of(const Sweep& sweep, const std::vector<size_t>& marks,
+               const std::vector<std::optional<double>>& work, bool equal_work) {
+  Table table = {
+      {">" + sweep.name, ">Time", ">Likely", ">Work", ">Occupancy", ">Waves", "Bound by", ""}, {}};
   for (const size_t i : rows_to_show(sweep.points.size(), marks)) {
     table.rows.push_back(row_of(sweep.points[i], work[i]));
     const auto mark = std::ranges::find(marks, i);
-    table.rows.back().push_back(mark == marks.end() ? "" : text("◀ break {}", mark - marks.begin() + 1));
+    table.rows.back().push_back(mark == marks.end() ? ""
+                                                    : text("◀ break {}", mark - marks.begin() + 1));
   }
   if (equal_work) {
     constexpr long work_column = 3;
@@ -105,27 +130,34 @@ Table table_of(const Sweep& sweep, const std::vector<size_t>& marks, const std::
   return table;
 }
 
-std::string verdict_of(const ChosenGpu& chosen, const Sweep& sweep, const std::vector<Described>& breaks, const std::vector<std::optional<double>>& work, bool equal_work) {
+std::string verdict_of(const ChosenGpu& chosen, const Sweep& sweep,
+                       const std::vector<Described>& breaks,
+                       const std::vector<std::optional<double>>& work, bool equal_work) {
   const std::string subject = text("{} on {}", sweep.kernel, chosen.title());
   const SweepPoint* best = nullptr;
   double best_ns = HUGE_VAL;
   for (size_t i = 0; i < work.size(); ++i) {
     if (!work[i]) continue;
-    const double for_same_work_ns = analysis_of(sweep.points[i])->time.time_ns / (equal_work ? 1 : work[i].value());
+    const double for_same_work_ns =
+        analysis_of(sweep.points[i])->time.time_ns / (equal_work ? 1 : work[i].value());
     // The first of those that tie.
     if (for_same_work_ns > 0.995 * best_ns) continue;
     best_ns = for_same_work_ns;
     best = &sweep.points[i];
   }
   if (best == nullptr) return text("{}: no value of {} has a time.", subject, sweep.name);
-  std::string verdict = text("{}: fastest{} at {}={} ({}{}). ", subject, equal_work ? "" : " for its work", sweep.name, best->label,
-                             overall_origin(chosen.gpu) == Origin::estimated ? "an estimated " : "", time_words(analysis_of(*best)->time.time_ns / 1e3));
+  std::string verdict = text("{}: fastest{} at {}={} ({}{}). ", subject,
+                             equal_work ? "" : " for its work", sweep.name, best->label,
+                             overall_origin(chosen.gpu) == Origin::estimated ? "an estimated " : "",
+                             time_words(analysis_of(*best)->time.time_ns / 1e3));
   if (breaks.empty()) return verdict + "The curve has no break.";
-  return verdict + text("The curve has {}{} at {}={}: {}.", count_words(breaks.size(), "break"), breaks.size() > 1 ? ", the first" : ",", sweep.name,
+  return verdict + text("The curve has {}{} at {}={}: {}.", count_words(breaks.size(), "break"),
+                        breaks.size() > 1 ? ", the first" : ",", sweep.name,
                         sweep.points[breaks.front().at].label, cause_words(breaks.front().cause));
 }
 
-void describe_points(const Sweep& sweep, const std::vector<std::optional<double>>& work, Report& report) {
+void describe_points(const Sweep& sweep, const std::vector<std::optional<double>>& work,
+                     Report& report) {
   Value points = Value::list();
   Facts rejected;
   for (size_t i = 0; i < sweep.points.size(); ++i) {
@@ -136,12 +168,18 @@ void describe_points(const Sweep& sweep, const std::vector<std::optional<double>
     } else if (!point.prediction->occupancy.launchable()) {
       reason = refusal_words(point.prediction->scenario);
     }
-    if (reason && rejected.lines.size() < most_breaks_shown) rejected.add(sweep.name + "=" + point.label, *reason);
-    points.add(Value::record().set("value", Value::exact(point.value)).merge(prediction_data(point.prediction ? &*point.prediction : nullptr)).set("relative_work", work[i]).set("rejected", reason));
+    if (reason && rejected.lines.size() < most_breaks_shown)
+      rejected.add(sweep.name + "=" + point.label, *reason);
+    points.add(Value::record()
+                   .set("value", Value::exact(point.value))
+                   .merge(prediction_data(point.prediction ? &*point.prediction : nullptr))
+                   .set("relative_work", work[i])
+                   .set("rejected", reason));
     if (!point.prediction) continue;
     // A remark that differs at every point is worth its first few alone.
     if (report.notes.size() < most_breaks_shown) add_new(report.notes, point.prediction->notes);
-    if (report.warnings.size() < most_breaks_shown) add_new(report.warnings, point.prediction->warnings);
+    if (report.warnings.size() < most_breaks_shown)
+      add_new(report.warnings, point.prediction->warnings);
   }
   report.data.set("points", std::move(points));
   if (!rejected.lines.empty()) report.sections.push_back({"Rejected", rejected});
@@ -152,7 +190,9 @@ void describe_points(const Sweep& sweep, const std::vector<std::optional<double>
 Report sweep_report(const ChosenGpu& chosen, const Sweep& sweep) {
   const std::vector<Described> breaks = breaks_of(sweep);
   const std::vector<std::optional<double>> work = relative_work(sweep);
-  const bool equal_work = std::ranges::all_of(work, [](const std::optional<double>& ratio) { return std::abs(ratio.value_or(1) - 1) < 0.02; });
+  const bool equal_work = std::ranges::all_of(work, [](const std::optional<double>& ratio) {
+    return std::abs(ratio.value_or(1) - 1) < 0.02;
+  });
   Report report;
   report.rows_key = "points";
   report.data.set("kernel", sweep.kernel).set("over", sweep.name);
@@ -163,16 +203,21 @@ Report sweep_report(const ChosenGpu& chosen, const Sweep& sweep) {
   Chart chart = {sweep.name, {}, {}};
   for (const SweepPoint& point : sweep.points) {
     chart.points.push_back({point.label, {}});
-    if (const Analysis* analysis = analysis_of(point)) chart.points.back().time_us = analysis->time.time_ns / 1e3;
+    if (const Analysis* analysis = analysis_of(point))
+      chart.points.back().time_us = analysis->time.time_ns / 1e3;
   }
   Entries entries;
   Value break_data = Value::list();
   for (const Described& found : breaks) {
     const SweepPoint& point = sweep.points[found.at];
-    break_data.add(Value::record().set("at", Value::exact(point.value)).set("cause", name_of(found.cause)).set("message", found.message));
+    break_data.add(Value::record()
+                       .set("at", Value::exact(point.value))
+                       .set("cause", name_of(found.cause))
+                       .set("message", found.message));
     if (chart.marks.size() == most_breaks_shown) continue;
     chart.marks.push_back(found.at);
-    entries.items.push_back({text("At {}={}: {}", sweep.name, point.label, cause_words(found.cause)), found.message});
+    entries.items.push_back(
+        {text("At {}={}: {}", sweep.name, point.label, cause_words(found.cause)), found.message});
   }
   if (std::ranges::any_of(sweep.points, analysis_of)) report.sections.push_back({"", chart});
   if (!breaks.empty()) report.sections.push_back({"Breaks", entries});
@@ -182,10 +227,15 @@ Report sweep_report(const ChosenGpu& chosen, const Sweep& sweep) {
   report.data.set("breaks", break_data);
 
   if (table.rows.size() < sweep.points.size() || chart.marks.size() < breaks.size()) {
-    report.notes.push_back(text("There are {} and {}; --json lists them all.", count_words(sweep.points.size(), "point"), count_words(breaks.size(), "break")));
+    report.notes.push_back(text("There are {} and {}; --json lists them all.",
+                                count_words(sweep.points.size(), "point"),
+                                count_words(breaks.size(), "break")));
   }
-  if (!equal_work) report.notes.emplace_back("The points do unequal work, so breaks compare the time for the same work.");
-  if (sweep.changes_gpu) report.notes.push_back(text("{} changes the GPU. {}", sweep.name, kept_words({sweep.name})));
+  if (!equal_work)
+    report.notes.emplace_back(
+        "The points do unequal work, so breaks compare the time for the same work.");
+  if (sweep.changes_gpu)
+    report.notes.push_back(text("{} changes the GPU. {}", sweep.name, kept_words({sweep.name})));
   return report;
 }
 

@@ -66,21 +66,25 @@ std::string size_words(double bytes) {
 std::string percent_words(double share) {
   // Occupancies such as 37.5% are exact, and small errors need the digit.
   const bool in_tenths = std::abs(share) < 0.0995 || std::fmod(share * 200, 2) == 1;
-  return (in_tenths ? without_trailing_zeros(text("{:.1f}", 100 * share)) : count_words(100 * share)) + "%";
+  return (in_tenths ? without_trailing_zeros(text("{:.1f}", 100 * share))
+                    : count_words(100 * share)) +
+         "%";
 }
 
 std::string shape_words(const Shape& shape) {
-  if (shape.z > 1) return text("{}×{}×{}", shape.x, shape.y, shape.z);
-  return shape.y > 1 ? text("{}×{}", shape.x, shape.y) : count_words(shape.x);
+  if (shape.z > 1) return text("{}x{}x{}", shape.x, shape.y, shape.z);
+  return shape.y > 1 ? text("{}x{}", shape.x, shape.y) : count_words(shape.x);
 }
 
 std::string capitalized(std::string words) {
-  if (!words.empty()) words[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(words[0])));
+  if (!words.empty())
+    words[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(words[0])));
   return words;
 }
 
 size_t width_of(std::string_view words) {
-  return static_cast<size_t>(std::ranges::count_if(words, [](char c) { return (static_cast<unsigned char>(c) & 0xc0) != 0x80; }));
+  return static_cast<size_t>(std::ranges::count_if(
+      words, [](char c) { return (static_cast<unsigned char>(c) & 0xc0) != 0x80; }));
 }
 
 std::string flush_left(const std::string& words, size_t width) {

@@ -24,7 +24,7 @@ std::string time_words(double time_us);
 std::string time_range_words(double low_us, double high_us);
 std::string size_words(double bytes);
 std::string percent_words(double share);
-// "256", or "32×8".
+// "256", or "32x8".
 std::string shape_words(const Shape& shape);
 std::string capitalized(std::string words);
 

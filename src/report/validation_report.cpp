@@ -19,7 +19,9 @@ std::optional<Accuracy> accuracy_in(const Group& group) {
 }
 
 double share_in_range(const Group& group) {
-  const auto inside = std::ranges::count_if(group, [](const Comparison* one) { return std::abs(std::log1p(one->error())) <= std::log(one->range_factor); });
+  const auto inside = std::ranges::count_if(group, [](const Comparison* one) {
+    return std::abs(std::log1p(one->error())) <= std::log(one->range_factor);
+  });
   return static_cast<double>(inside) / static_cast<double>(group.size());
 }
 
@@ -41,14 +43,20 @@ std::optional<double> describe_sets(const Group& all, Report& report) {
   table.headings.emplace_back(">In range");
   Value sets = Value::list();
   std::optional<double> largest;
-  for (const auto& [label, group] : grouped(all, [](const Comparison& one) { return std::vector{one.gpu, set_words(one)}; })) {
+  for (const auto& [label, group] : grouped(all, [](const Comparison& one) {
+         return std::vector{one.gpu, set_words(one)};
+       })) {
     const Accuracy accuracy = accuracy_in(group).value();
     const Comparison& first = *group.front();
     if (!first.in_sample) largest = std::max(largest.value_or(0), accuracy.mean);
     table.rows.push_back(accuracy_row(label, accuracy));
     table.rows.back().push_back(percent_words(share_in_range(group)));
-    sets.add(Value::record().set("gpu", first.gpu).set("kind", first.is_kernel ? "kernels" : "probes").set("in_sample", first.in_sample)
-                 .merge(accuracy_data(accuracy)).set("share_inside", share_in_range(group)));
+    sets.add(Value::record()
+                 .set("gpu", first.gpu)
+                 .set("kind", first.is_kernel ? "kernels" : "probes")
+                 .set("in_sample", first.in_sample)
+                 .merge(accuracy_data(accuracy))
+                 .set("share_inside", share_in_range(group)));
   }
   report.sections.push_back({"", table});
   report.data.set("sets", sets);
@@ -57,23 +65,29 @@ std::optional<double> describe_sets(const Group& all, Report& report) {
 
 void describe_details(Group unseen, Report& report) {
   Table by_name = {accuracy_headings({"Kind", "Name"}), {}};
-  for (const auto& [label, group] : grouped(unseen, [](const Comparison& one) { return std::vector<std::string>{one.is_kernel ? "kernel" : "probe", one.name}; })) {
+  for (const auto& [label, group] : grouped(unseen, [](const Comparison& one) {
+         return std::vector<std::string>{one.is_kernel ? "kernel" : "probe", one.name};
+       })) {
     by_name.rows.push_back(accuracy_row(label, accuracy_in(group).value()));
   }
   report.sections.push_back({"Out of sample, by kernel and probe", by_name});
   constexpr size_t most_rows = 5;
-  std::ranges::stable_sort(unseen, std::greater{}, [](const Comparison* one) { return std::abs(one->error()); });
+  std::ranges::stable_sort(unseen, std::greater{},
+                           [](const Comparison* one) { return std::abs(one->error()); });
   unseen.resize(std::min(unseen.size(), most_rows));
   Table worst = {{"GPU", "Name", ">Measured", ">Predicted", ">Error", "Launch"}, {}};
   for (const Comparison* one : unseen) {
-    worst.rows.push_back({one->gpu, one->name, time_words(one->measured_us), time_words(one->predicted_us), text("{:+.0f}%", 100 * one->error()), one->launch});
+    worst.rows.push_back({one->gpu, one->name, time_words(one->measured_us),
+                          time_words(one->predicted_us), text("{:+.0f}%", 100 * one->error()),
+                          one->launch});
   }
   report.sections.push_back({"The worst of those", worst});
 }
 
 std::string accuracy_words(std::string_view which, const Accuracy& accuracy) {
-  return text("{}, {} are predicted within {} on average (90th percentile {}, worst {}).", which, count_words(accuracy.count, "time"),
-              percent_words(accuracy.mean), percent_words(accuracy.p90), percent_words(accuracy.worst));
+  return text("{}, {} are predicted within {} on average (90th percentile {}, worst {}).", which,
+              count_words(accuracy.count, "time"), percent_words(accuracy.mean),
+              percent_words(accuracy.p90), percent_words(accuracy.worst));
 }
 
 }  // namespace
@@ -84,13 +98,18 @@ std::vector<std::string> accuracy_headings(std::vector<std::string> first) {
 }
 
 std::vector<std::string> accuracy_row(std::vector<std::string> first, const Accuracy& accuracy) {
-  first.insert(first.end(), {count_words(accuracy.count), percent_words(accuracy.mean), percent_words(accuracy.p90), percent_words(accuracy.worst)});
+  first.insert(first.end(), {count_words(accuracy.count), percent_words(accuracy.mean),
+                             percent_words(accuracy.p90), percent_words(accuracy.worst)});
   return first;
 }
 
 Value accuracy_data(const std::optional<Accuracy>& accuracy) {
   if (!accuracy) return {};
-  return Value::record().set("count", accuracy->count).set("mean_error", accuracy->mean).set("p90_error", accuracy->p90).set("worst_error", accuracy->worst);
+  return Value::record()
+      .set("count", accuracy->count)
+      .set("mean_error", accuracy->mean)
+      .set("p90_error", accuracy->p90)
+      .set("worst_error", accuracy->worst);
 }
 
 Report validation_report(const Validation& validation) {
@@ -101,26 +120,45 @@ Report validation_report(const Validation& validation) {
   for (const Comparison& one : validation.comparisons) {
     all.push_back(&one);
     (one.in_sample ? seen : unseen).push_back(&one);
-    rows.add(Value::record().set("gpu", one.gpu).set("name", one.name).set("launch", one.launch).set("in_sample", one.in_sample)
-                 .set("measured_us", one.measured_us).set("time_us", one.predicted_us)
-                 .set("time_range_us", Value::list().add(one.predicted_us / one.range_factor).add(one.predicted_us * one.range_factor)).set("error", one.error()));
+    rows.add(Value::record()
+                 .set("gpu", one.gpu)
+                 .set("name", one.name)
+                 .set("launch", one.launch)
+                 .set("in_sample", one.in_sample)
+                 .set("measured_us", one.measured_us)
+                 .set("time_us", one.predicted_us)
+                 .set("time_range_us", Value::list()
+                                           .add(one.predicted_us / one.range_factor)
+                                           .add(one.predicted_us * one.range_factor))
+                 .set("error", one.error()));
   }
   Report report;
   report.notes = validation.notes;
   report.warnings = validation.warnings;
-  report.verdict = unseen.empty() ? accuracy_words("In sample", accuracy_in(seen).value()) : accuracy_words("Out of sample", accuracy_in(unseen).value());
-  report.data.set("in_sample", accuracy_data(accuracy_in(seen))).set("out_of_sample", accuracy_data(accuracy_in(unseen)));
+  report.verdict = unseen.empty() ? accuracy_words("In sample", accuracy_in(seen).value())
+                                  : accuracy_words("Out of sample", accuracy_in(unseen).value());
+  report.data.set("in_sample", accuracy_data(accuracy_in(seen)))
+      .set("out_of_sample", accuracy_data(accuracy_in(unseen)));
   const std::optional<double> largest_unseen = describe_sets(all, report);
   if (!unseen.empty()) describe_details(unseen, report);
   if (const std::optional<double>& limit = validation.max_mean_error) {
     const double largest = largest_unseen ? *largest_unseen : accuracy_in(seen).value().mean;
     report.passed = largest <= *limit;
-    report.verdict = text("{}: the worst set's mean error is {}, and the limit is {}. {}", report.passed ? "Passed" : "Failed", percent_words(largest), percent_words(*limit), report.verdict);
+    report.verdict = text("{}: the worst set's mean error is {}, and the limit is {}. {}",
+                          report.passed ? "Passed" : "Failed", percent_words(largest),
+                          percent_words(*limit), report.verdict);
   }
   if (validation.residency_cases > 0) {
-    report.sections.push_back({"Occupancy", Paragraph{text("Resident blocks equal those observed on the SMs in {} of {}.", count_words(validation.residency_matches), count_words(validation.residency_cases, "case"))}});
+    report.sections.push_back(
+        {"Occupancy", Paragraph{text("Resident blocks equal those observed on the SMs (with a "
+                                     "carve-out, the driver's figure) in {} of {}.",
+                                     count_words(validation.residency_matches),
+                                     count_words(validation.residency_cases, "case"))}});
   }
-  report.data.set("passed", report.passed).set("occupancy_cases", validation.residency_cases).set("occupancy_matches", validation.residency_matches).set("rows", std::move(rows));
+  report.data.set("passed", report.passed)
+      .set("occupancy_cases", validation.residency_cases)
+      .set("occupancy_matches", validation.residency_matches)
+      .set("rows", std::move(rows));
   report.rows_key = "rows";
   return report;
 }

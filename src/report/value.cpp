@@ -5,7 +5,8 @@
 
 namespace wavecast {
 
-Value::Value(double value) : kind_(std::isfinite(value) ? Kind::number : Kind::null), number_(value) {}
+Value::Value(double value)
+    : kind_(std::isfinite(value) ? Kind::number : Kind::null), number_(value) {}
 
 Value Value::list() {
   Value value;

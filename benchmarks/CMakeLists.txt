@@ -1,0 +1,13 @@
+find_package(benchmark QUIET)
+if(NOT benchmark_FOUND)
+  message(STATUS "No Google Benchmark: the benchmarks are left out")
+  return()
+endif()
+
+file(GLOB benchmark_sources CONFIGURE_DEPENDS *.cpp)
+add_executable(wavecast-benchmarks EXCLUDE_FROM_ALL ${benchmark_sources})
+add_dependencies(wavecast-benchmarks wavecast-cli)
+target_include_directories(wavecast-benchmarks SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+target_compile_definitions(wavecast-benchmarks PRIVATE WAVECAST_PROGRAM="$<TARGET_FILE:wavecast-cli>")
+target_link_libraries(wavecast-benchmarks PRIVATE wavecast-app benchmark::benchmark)
+set_target_properties(wavecast-benchmarks PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

@@ -1,0 +1,65 @@
+// Runs the benchmarks and prints each target as a ratio of two of them.
+#include <benchmark/benchmark.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <map>
+
+namespace {
+
+struct Ratio {
+  const char* what;
+  const char* of;
+  const char* to;
+  double target;
+};
+
+constexpr std::array ratios = {
+    Ratio{"occupancy call / cuda_occupancy.h", "blocks_by_wavecast", "blocks_by_header", 1},
+    Ratio{"timing evaluation / cuda_occupancy.h", "time_of_grid/1000000", "blocks_by_header", 1000},
+    Ratio{"timing 10^9 blocks / 10^3 blocks", "time_of_grid/1000000000", "time_of_grid/1000", 1},
+
+    Ratio{"wavecast occupancy, measured GPU / /bin/true", "process/measured", "process/true", 5},
+    Ratio{"wavecast occupancy, estimated GPU / /bin/true", "process/estimated", "process/true", 5},
+    Ratio{"wavecast occupancy, driver's name / /bin/true", "process/named", "process/true", 5},
+};
+
+// Keeps each one's best run, which other load on the machine disturbs least.
+class RatioReporter : public benchmark::BenchmarkReporter {
+ public:
+  bool ReportContext(const Context& /*context*/) override { return true; }
+
+  void ReportRuns(const std::vector<Run>& runs) override {
+    for (const Run& run : runs) {
+      if (run.run_type != Run::RT_Iteration) continue;
+      const std::string name =
+          run.run_name.function_name + (run.run_name.args.empty() ? "" : "/" + run.run_name.args);
+      double& best = best_ns_.emplace(name, run.GetAdjustedRealTime()).first->second;
+      best = std::min(best, run.GetAdjustedRealTime());
+    }
+  }
+
+  void Finalize() override {
+    for (const auto& [name, ns] : best_ns_) std::printf("%-50s %14.1f ns\n", name.c_str(), ns);
+    for (const Ratio& ratio : ratios) {
+      if (!best_ns_.contains(ratio.of) || !best_ns_.contains(ratio.to)) {
+        std::printf("%-50s left out\n", ratio.what);
+        continue;
+      }
+      std::printf("%-50s %14.2f (target %g)\n", ratio.what, best_ns_[ratio.of] / best_ns_[ratio.to],
+                  ratio.target);
+    }
+  }
+
+ private:
+  std::map<std::string, double> best_ns_;
+};
+
+}  // namespace
+
+int main(int count, char** words) {
+  benchmark::Initialize(&count, words);
+  RatioReporter reporter;
+  benchmark::RunSpecifiedBenchmarks(&reporter);
+}

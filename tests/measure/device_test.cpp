@@ -1,0 +1,42 @@
+// These need a real NVIDIA GPU.
+#include "tests/support/fixtures.hpp"
+
+namespace wavecast {
+namespace {
+
+class Device : public testing::Test {
+ protected:
+  void SetUp() override {
+    const std::string error = error_of([] { open_bench(0); });
+    if (error != "no error") GTEST_SKIP() << "needs a GPU: " << error.substr(0, error.find('\n'));
+  }
+
+  TemporaryFolder folder;
+};
+
+TEST_F(Device, QuickProbesFitAndOccupancyEqualsWhatIsObserved) {
+  const std::string samples = folder.path("samples.toml");
+  EXPECT_NE(run_measure({.output = samples, .quick = true}).data["complete"].integer(), 0);
+  run_fit({{samples}, {}, folder.path("gpu.toml")});
+  const Value data = run_validate({{samples}, {folder.path("gpu.toml")}}).data;
+  EXPECT_GT(data["occupancy_cases"].integer(), 20);
+  EXPECT_EQ(data["occupancy_matches"].integer(), data["occupancy_cases"].integer());
+  EXPECT_LT(data["out_of_sample"]["mean_error"].number(), 0.2);
+}
+
+TEST_F(Device, AKernelTakesAboutItsPredictedTime) {
+  SKIP_WITHOUT_NVCC();
+  const Value data = run_measure({{"data/kernels/described/saxpy.toml"}}).data;
+  EXPECT_NEAR(data["time_us"].number() / data["measured_us"].number(), 1, 0.25);
+}
+
+TEST_F(Device, EmptyCachesSlowASmallKernel) {
+  SKIP_WITHOUT_NVCC();
+  MeasureRequest request = {{"data/kernels/described/saxpy.toml", {"n=256K"}}};
+  const double warm_us = run_measure(request).data["measured_us"].number();
+  request.launch.cold = true;
+  EXPECT_GT(run_measure(request).data["measured_us"].number(), 1.1 * warm_us);
+}
+
+}  // namespace
+}  // namespace wavecast

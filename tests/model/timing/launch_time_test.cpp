@@ -1,0 +1,107 @@
+#include <cmath>
+#include <random>
+
+#include "input/catalogue.hpp"
+#include "model/explain/analysis.hpp"
+#include "model/gpu/keys.hpp"
+#include "tests/support/fixtures.hpp"
+
+namespace wavecast {
+namespace {
+
+Scenario scenario_of(const WorkDescription& work, int64_t blocks, int64_t threads,
+                     const Gpu& gpu = h100()) {
+  const Launch launch = {{blocks}, {threads}, {16}};
+  return {gpu, launch, to_work(work, launch, geometry_of(gpu.arch))};
+}
+
+WorkDescription copying() {
+  return {.memory = {{.bytes = 16, .count = 1}, {.op = MemoryOp::store, .bytes = 16, .count = 1}}};
+}
+
+WorkDescription computing() {
+  WorkDescription work = {.ilp = 8};
+  work.instructions[Pipe::fp32] = 1e5;
+  return work;
+}
+
+TEST(LaunchTime, ArithmeticRunsAtTheRatedPeak) {
+  const LaunchTime time = predict_time(scenario_of(computing(), 10560, 256)).value();
+  EXPECT_NEAR(time.time_ns / (10560 * 256 * 1e5 / (132 * 128 * 1.98)), 1, 0.03);
+  EXPECT_EQ(time.bound, Cause::compute);
+}
+
+TEST(LaunchTime, OneBlockOverAWaveOfLoneBlocksDoublesIt) {
+  EXPECT_NEAR(predict_time(scenario_of(computing(), 133, 1024))->time_ns /
+                  predict_time(scenario_of(computing(), 132, 1024))->time_ns,
+              2, 0.02);
+}
+
+TEST(LaunchTime, WarmCachesHelpOnlyWhatFitsInThem) {
+  for (const auto& [blocks, helped] : {std::pair(1000, true), {1000000, false}}) {
+    Scenario scenario = scenario_of(copying(), blocks, 256);
+    const double warm_ns = predict_time(scenario)->time_ns;
+    scenario.cold = true;
+    EXPECT_EQ(warm_ns < 0.95 * predict_time(scenario)->time_ns, helped) << blocks;
+  }
+}
+
+TEST(LaunchTime, APipeThatTheGpuLacksIsAnError) {
+  WorkDescription work;
+  work.instructions[Pipe::tensor] = 1;
+  EXPECT_TRUE(
+      contains(error_of([&] { predict_time(scenario_of(work, 1, 32, catalogue_gpu("gtx-1080"))); }),
+               "has no unit"));
+}
+
+WorkDescription random_work(std::mt19937& random) {
+  const auto power = [&](int most) {
+    return std::ldexp(1.0, static_cast<int>(random() % static_cast<unsigned>(most + 1)));
+  };
+  WorkDescription work = {.barriers = power(4) - 1, .ilp = power(2)};
+  for (const Pipe pipe : {Pipe::fp32, Pipe::integer, Pipe::sfu, Pipe::shared})
+    work.instructions[pipe] = power(10) - 1;
+  for (auto streams = random() % 4; streams > 0; --streams) {
+    AccessDescription& access = work.memory.emplace_back();
+    access = {static_cast<MemoryOp>(random() % 3), "",           power(4), power(6), power(2),
+              static_cast<Pattern>(random() % 4),  16 * power(6)};
+    if (random() % 2 == 0) access.footprint_bytes = power(32);
+  }
+  return work;
+}
+
+TEST(LaunchTime, AnyWorkOnAnyGpuGetsASoundAnswer) {
+  std::mt19937 random(11);
+  for (const std::string& id : catalogue_ids()) {
+    const Gpu gpu = catalogue_gpu(id);
+    for (int i = 0; i < 12; ++i) {
+      SCOPED_TRACE(text("{} case {}", id, i));
+      Scenario scenario = scenario_of(random_work(random),
+                                      1 + static_cast<int64_t>(random() % 60000 >> random() % 12),
+                                      1 + static_cast<int64_t>(random() % 384), gpu);
+      const Analysis analysis = analyze(scenario).value();
+      const double time_ns = analysis.time.time_ns;
+      ASSERT_TRUE(std::isfinite(analysis.high_ns));
+      EXPECT_LT(analysis.low_ns, time_ns);
+      EXPECT_GT(time_ns, (analysis.counts.dram_read_bytes + analysis.counts.dram_write_bytes) /
+                             gpu.dram_gb_per_s);
+      EXPECT_LE(analysis.counts.achieved_occupancy, 1.001);
+      EXPECT_TRUE(std::ranges::is_sorted(analysis.findings, std::greater{}, &Finding::cost_ns));
+      set_key(scenario.gpu, "dram_gb_per_s", {2 * gpu.dram_gb_per_s});
+      EXPECT_LE(predict_time(scenario)->time_ns, 1.01 * time_ns);
+    }
+  }
+}
+
+TEST(Solver, TwoHalvesOfOneKernelRunLikeTheWhole) {
+  for (const WorkDescription& work : {copying(), computing()}) {
+    const BlockCost cost = predict_time(scenario_of(work, 1000000, 256))->cost;
+    const std::vector<Tenant> halves(2, {cost, 528, 4});
+    const std::vector<Pace> paces = solve(h100(), halves);
+    EXPECT_NEAR(paces[0].life_ns / solve(h100(), {cost, 1056, 8}).life_ns, 1, 0.03);
+    EXPECT_DOUBLE_EQ(paces[0].life_ns, paces[1].life_ns);
+  }
+}
+
+}  // namespace
+}  // namespace wavecast

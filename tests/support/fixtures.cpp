@@ -1,0 +1,51 @@
+#include "tests/support/fixtures.hpp"
+
+#include "input/catalogue.hpp"
+#include "input/text_file.hpp"
+
+namespace wavecast {
+
+const Gpu& h100() {
+  static const Gpu gpu = catalogue_gpu("h100-sxm");
+  return gpu;
+}
+
+std::string error_of(const std::function<void()>& action) {
+  try {
+    action();
+  } catch (const Error& error) {
+    return error.what();
+  }
+  return "no error";
+}
+
+testing::AssertionResult contains(const std::string& words, const std::string& part) {
+  if (words.find(part) != std::string::npos) return testing::AssertionSuccess();
+  return testing::AssertionFailure() << "'" << part << "' is not in:\n" << words;
+}
+
+Report analyze_text(const std::string& launch, const std::string& gpu,
+                    const std::vector<std::string>& params) {
+  const TemporaryFolder folder;
+  return run_analyze({{folder.write("launch.toml", launch), params}, {gpu}});
+}
+
+Report sweep_text(const std::string& launch, const std::string& over, const std::string& gpu) {
+  const TemporaryFolder folder;
+  return run_sweep({{folder.write("launch.toml", launch)}, {gpu}, over});
+}
+
+std::string described(const std::string& kernel) {
+  const std::string file = read_text("data/kernels/described/" + kernel + ".toml").text;
+  return "registers = 16" + file.substr(file.find('\n'));
+}
+
+const Value& finding_of(const Value& data, const std::string& cause) {
+  static const Value none;
+  for (const Value& finding : data["findings"].items()) {
+    if (finding["cause"].string() == cause) return finding;
+  }
+  return none;
+}
+
+}  // namespace wavecast

@@ -1,0 +1,39 @@
+// What many tests share. They run from the repository's root.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <functional>
+#include <string>
+
+#include "app/commands.hpp"
+#include "model/gpu/gpu.hpp"
+#include "model/support/error.hpp"
+#include "toolchain/process.hpp"
+
+#define SKIP_WITHOUT_NVCC() \
+  if (!find_cuda_tool("nvcc")) GTEST_SKIP() << "needs nvcc"
+
+namespace wavecast {
+
+const Gpu& h100();
+
+// The message of the Error that `action` throws, or "no error".
+std::string error_of(const std::function<void()>& action);
+
+testing::AssertionResult contains(const std::string& words, const std::string& part);
+
+// Answers for a launch file with this text. Without a `source`, they need no compiler.
+Report analyze_text(const std::string& launch, const std::string& gpu = "h100-sxm",
+                    const std::vector<std::string>& params = {});
+Report sweep_text(const std::string& launch, const std::string& over,
+                  const std::string& gpu = "h100-sxm");
+
+// One of data/kernels/described, with its registers typed in and no source.
+std::string described(const std::string& kernel);
+
+// Null if the report has no finding of that cause.
+const Value& finding_of(const Value& data, const std::string& cause);
+
+}  // namespace wavecast
