@@ -1,6 +1,7 @@
 #include "input/csv.hpp"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 
@@ -122,7 +123,10 @@ std::optional<char> CsvTable::decimal_mark(std::string_view column) const {
 
 std::optional<double> CsvTable::number(size_t row, std::string_view column) const {
   const std::string written = cell(row, column);
-  if (written.empty()) return std::nullopt;
+  // As pandas, R and spreadsheets write a missing value.
+  constexpr auto missing =
+      std::to_array<std::string_view>({"", "nan", "na", "n/a", "#n/a", "null", "none", "-"});
+  if (std::ranges::find(missing, lowercase(written)) != missing.end()) return std::nullopt;
   std::optional<char> mark = shown_decimal_mark(written);
   if (!mark) mark = decimal_mark(column);
   if (!mark && written.find_first_of(".,") != std::string::npos) {

@@ -49,8 +49,8 @@ class Parser {
   }
 
   void skip_blanks() {
-    while (at_ < source_.size() && std::isspace(static_cast<unsigned char>(source_[at_])) != 0)
-      ++at_;
+    // Text pasted from a web page brings no-break spaces.
+    at_ = std::min(source_.find_first_not_of(" \t\r\n\u00a0", at_), source_.size());
   }
 
   bool take(std::string_view token) {

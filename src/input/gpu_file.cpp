@@ -72,7 +72,7 @@ void apply_architecture(const std::string& name, Gpu& gpu,
 
 std::string known_architecture(std::string_view spelling) {
   std::vector<std::string> known = embedded_stems("architectures");
-  const std::string name = architecture_name(spelling).value_or(std::string(spelling));
+  std::string name = architecture_name(spelling).value_or(std::string(spelling));
   if (std::ranges::find(known, name) != known.end()) return name;
   std::ranges::sort(known, {}, architecture_number);
   throw Error("", text("unknown architecture '{}'", spelling),
@@ -167,7 +167,7 @@ DeviceFacts read_spec_sheet(const Node& table) {
   apply_keys(table, Origin::given, gpu, [&](const std::string& key) {
     return std::ranges::find(spec_keys, key) != spec_keys.end();
   });
-  device.name = table.string_or("name", "");
+  device.name = table.string_or("name", "an unnamed GPU");
   device.layout = gpu.layout;
   if (const Node* groups = table.find("sm_groups"))
     device.layout.groups = read_groups(*groups, gpu.layout.sms);
@@ -224,7 +224,8 @@ Gpu read_gpu(const Node& root, const std::string& id, GpuDetail detail) {
   if (const Node* digests = root.find("fitted_to")) gpu.fitted_to = digests->as_strings();
   at_place(root.place(), [&] { check_consistent(gpu.arch); });
   gpu.id = id;
-  gpu.name = root.string_or("name", id);
+  gpu.name = root.string_or("name", "");
+  if (gpu.name.empty()) gpu.name = id;
   gpu.source = root.string_or("source", "");
   const Node* aliases = root.find("aliases");
   gpu.aliases = aliases == nullptr ? std::vector<std::string>{} : aliases->as_strings();

@@ -26,7 +26,8 @@ TEST(Validate, ReadsASpreadsheetsTableAndLeavesOutAMissingTime) {
   folder.write("saxpy.toml", described("saxpy"));
   const std::string table = folder.write(
       "times.csv",
-      "My runs\r\n\r\nKernel;Point;Time_us\r\nsaxpy;threads=32;1265,5\r\nsaxpy;threads=64;\r\n");
+      "My "
+      "runs\r\n\r\nKernel;Point;Time_us\r\nsaxpy;threads=32;1265,5\r\nsaxpy;threads=64;#N/A\r\n");
   const Report report = run_validate({{table}, {"h100-sxm"}});
   ASSERT_EQ(report.data["rows"].items().size(), 1U);
   EXPECT_EQ(report.data["rows"].items()[0]["measured_us"].number(), 1265.5);

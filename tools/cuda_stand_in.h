@@ -1,4 +1,4 @@
-// Declares just enough of CUDA for clang-tidy to read this repository's kernels.
+// Declares just enough of CUDA for clang-tidy to read the probes.
 #pragma once
 
 #include <math.h>
@@ -8,10 +8,8 @@
 #define __device__ __attribute__((device))
 #define __host__ __attribute__((host))
 #define __shared__ __attribute__((shared))
-#define __constant__ __attribute__((constant))
 #define __forceinline__ inline
 #define __launch_bounds__(...)
-#define __maxnreg__(...)
 
 struct uint3 {
   unsigned x, y, z;
@@ -29,6 +27,8 @@ __device__ long long clock64();
 __device__ unsigned __float_as_uint(float);
 __device__ float __uint_as_float(unsigned);
 __device__ int __double2hiint(double);
+__device__ double __hiloint2double(int, int);
+__device__ unsigned __isGlobal(const void*);
 __device__ unsigned __umulhi(unsigned, unsigned);
 __device__ size_t __cvta_generic_to_shared(const void*);
 template <class T>
