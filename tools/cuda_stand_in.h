@@ -28,7 +28,7 @@ __device__ unsigned __float_as_uint(float);
 __device__ float __uint_as_float(unsigned);
 __device__ int __double2hiint(double);
 __device__ double __hiloint2double(int, int);
-__device__ unsigned __isGlobal(const void*);
+__attribute__((const)) __device__ unsigned __isGlobal(const void*);
 __device__ unsigned __umulhi(unsigned, unsigned);
 __device__ size_t __cvta_generic_to_shared(const void*);
 template <class T>

@@ -58,7 +58,8 @@ void refuse_deep_keys(const TextFile& file) {
   for (const char c : file.text) {
     if (c == '\n') {
       ++line;
-      dots = quote = 0;
+      dots = 0;
+      quote = 0;
     } else if (quote != 0) {
       if (c == quote && quote != '#') quote = 0;
     } else if (c == '"' || c == '\'' || c == '#') {
