@@ -31,7 +31,8 @@ function(wavecast_library name)
   target_link_libraries(${name} PUBLIC wavecast-options)
 endfunction()
 
-wavecast_library(wavecast-model model/*)
+wavecast_library(wavecast-model model/* model/trace/*)
+target_include_directories(wavecast-model SYSTEM PRIVATE ${BOOST_INCLUDE_DIR})
 target_link_libraries(wavecast-model PRIVATE Eigen3::Eigen)
 
 wavecast_library(wavecast-measure measure measure/probes)
@@ -57,7 +58,8 @@ set_source_files_properties("${PROJECT_BINARY_DIR}/embedded_files.cpp" PROPERTIE
 
 wavecast_library(wavecast-app src/input src/toolchain src/report src/app)
 target_sources(wavecast-app PRIVATE "${PROJECT_BINARY_DIR}/embedded_files.cpp")
-target_include_directories(wavecast-app SYSTEM PRIVATE ${TOML_INCLUDE_DIR} ${JSON_INCLUDE_DIR} ${ELF_INCLUDE_DIR})
+target_include_directories(wavecast-app SYSTEM PRIVATE ${TOML_INCLUDE_DIR} ${JSON_INCLUDE_DIR} ${ELF_INCLUDE_DIR}
+  ${XXHASH_INCLUDE_DIR})
 target_link_libraries(wavecast-app PUBLIC wavecast-measure PRIVATE ${ELF_LIBRARIES})
 # Nothing here is hot, so it gets the optimisation that compiles faster.
 target_compile_options(wavecast-app PRIVATE $<$<CONFIG:Release>:-O1>)

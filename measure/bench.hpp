@@ -37,6 +37,8 @@ class Bench {
   // A launch that the driver refuses has no resident blocks.
   virtual Census take_census(const Probe& probe) = 0;
   virtual Measurement time_kernel(const KernelRun& run) = 0;
+  // Launches it once, and gives each buffer's bytes.
+  virtual std::vector<std::string> run_kernel(const KernelRun& run) = 0;
 };
 
 // Throws an environment error if there is no driver or no such GPU, or the build has no CUDA.

@@ -6,7 +6,7 @@
 
 #include "measure/bench.hpp"
 #include "measure/cuda/graph_timer.hpp"
-#include "measure/cuda/kernel.hpp"
+#include "measure/cuda/loaded_kernel.hpp"
 #include "measure/stability.hpp"
 #include "model/support/math.hpp"
 
@@ -34,16 +34,6 @@ Owned<CUcontext> enter_context(CUdevice device) {
                          [device](CUcontext) { driver().cuDevicePrimaryCtxRelease(device); });
   check(driver().cuCtxSetCurrent(context), "entering its context");
   return owned;
-}
-
-void upload(const BufferRecipe& buffer, CUdeviceptr address) {
-  constexpr size_t staging_bytes = size_t{1} << 24;
-  std::vector<std::byte> staging(std::min(buffer.bytes(), staging_bytes));
-  for (size_t offset = 0; offset < buffer.bytes(); offset += staging.size()) {
-    const std::span piece(staging.data(), std::min(staging.size(), buffer.bytes() - offset));
-    buffer.read(offset, piece);
-    check(driver().cuMemcpyHtoD(address + offset, piece.data(), piece.size()), "filling a buffer");
-  }
 }
 
 // What it takes to run something, set up on first need: describing the card needs none of it.
@@ -140,25 +130,14 @@ class CudaBench : public Bench {
     const size_t flush_bytes =
         run.cold ? 4 * static_cast<size_t>(attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)) : 0;
     require_memory(run, flush_bytes);
-    const Owned<CUmodule> module = load_module(run.cubin.data());
-    const Kernel kernel(module.get(), run.entry, run.launch, stream());
-
-    std::deque<DeviceMemory> buffers;
+    LoadedKernel kernel(run, stream());
     std::deque<DeviceMemory> originals;
-    std::vector<uint64_t> addresses;
     std::vector<CUdeviceptr> to_reset;
-    for (const BufferRecipe& buffer : run.arguments.buffers) {
-      upload(buffer, buffers.emplace_back(buffer.bytes()).address());
-      addresses.push_back(buffers.back().address());
+    for (size_t i = 0; i < run.arguments.buffers.size(); ++i) {
+      const BufferRecipe& buffer = run.arguments.buffers[i];
       if (!buffer.reset) continue;
       upload(buffer, originals.emplace_back(buffer.bytes()).address());
-      to_reset.push_back(buffers.back().address());
-    }
-    std::vector<std::vector<std::byte>> arguments;
-    std::vector<void*> argument_pointers;
-    for (const Argument& argument : run.arguments.parameters) {
-      argument_pointers.push_back(
-          arguments.emplace_back(argument.with_addresses(addresses)).data());
+      to_reset.push_back(kernel.buffers()[i].address());
     }
 
     const DeviceMemory flush(flush_bytes);
@@ -174,13 +153,27 @@ class CudaBench : public Bench {
     return with_clock([&] {
       std::vector<double> times_us = time_replays_us(stream(), [&] {
         prepare();
-        kernel.enqueue(argument_pointers.data());
+        kernel.enqueue();
       });
       if (originals.empty() && !run.cold) return times_us;
       const double preparing_us = median(time_replays_us(stream(), prepare));
       for (double& time_us : times_us) time_us = std::max(time_us - preparing_us, 1e-3);
       return times_us;
     });
+  }
+
+  std::vector<std::string> run_kernel(const KernelRun& run) override {
+    session();
+    require_memory(run, 0);
+    LoadedKernel kernel(run, stream());
+    kernel.enqueue();
+    check(driver().cuStreamSynchronize(stream()), "running the kernel");
+    std::vector<std::string> contents;
+    for (const DeviceMemory& buffer : kernel.buffers())
+      check(driver().cuMemcpyDtoH(contents.emplace_back(buffer.bytes(), '\0').data(),
+                                  buffer.address(), buffer.bytes()),
+            "reading a buffer");
+    return contents;
   }
 
  private:

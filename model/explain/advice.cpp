@@ -13,25 +13,6 @@ namespace {
 // A smaller gain is within the model's error, and not worth anyone's afternoon.
 constexpr double least_gain = 0.04;
 
-// Any speed-up shrinks the cost of a busy resource, so only a change aimed at a cause counts for
-// it.
-bool is_aimed_at(Change::Kind kind, Cause cause) {
-  using enum Cause;
-  const auto among = [&](std::initializer_list<Cause> causes) {
-    return std::ranges::find(causes, cause) != causes.end();
-  };
-  switch (kind) {
-    case Change::Kind::coalesce: return cause == uncoalesced;
-    case Change::Kind::ilp: return cause == compute;
-    case Change::Kind::in_flight: return cause == memory_latency;
-    case Change::Kind::registers:
-    case Change::Kind::shared_bytes: return among({low_occupancy, tail_wave});
-    default:
-      return among({too_few_blocks, too_few_threads, tail_wave, partial_warp, low_occupancy,
-                    block_dispatch, memory_latency, barriers, atomic_contention});
-  }
-}
-
 constexpr double padding_share = 0.02;
 
 bool covers(const WorkAmount& done, const WorkAmount& needed, double may_lose) {
@@ -41,7 +22,29 @@ bool covers(const WorkAmount& done, const WorkAmount& needed, double may_lose) {
 
 }  // namespace
 
+bool is_aimed_at(Change::Kind kind, Cause cause) {
+  using enum Cause;
+  const auto among = [&](std::initializer_list<Cause> causes) {
+    return std::ranges::find(causes, cause) != causes.end();
+  };
+  switch (kind) {
+    case Change::Kind::coalesce: return cause == uncoalesced;
+    case Change::Kind::macro: return among({register_spills, bank_conflicts});
+    case Change::Kind::ilp: return cause == compute;
+    case Change::Kind::in_flight: return cause == memory_latency;
+    case Change::Kind::registers:
+    case Change::Kind::shared_bytes: return among({low_occupancy, tail_wave});
+    default:
+      return among({too_few_blocks, too_few_threads, tail_wave, partial_warp, low_occupancy,
+                    block_dispatch, memory_latency, barriers, atomic_contention, load_imbalance,
+                    redundant_work, serial_tail});
+  }
+}
+
 WorkAmount amount_of(const Launch& launch, const Work& work, const Architecture& arch) {
+  // A traced kernel's instructions and requests change with its launch. What it touches must not.
+  if (work.classes.front().phases.front().scheduled_cycles && footprint_bytes(work) > 0)
+    return {footprint_bytes(work), 0};
   const WorkTotals sum = totals(work);
   const auto threads = static_cast<double>(launch.block.count());
   const double lanes = threads / std::ceil(threads / arch.warp_threads);
@@ -53,10 +56,8 @@ WorkAmount amount_of(const Launch& launch, const Work& work, const Architecture&
   return amount;
 }
 
-std::vector<Alternative> described_alternatives(const Scenario& scenario,
-                                                const WorkDescription& description) {
+std::vector<Alternative> leaner_alternatives(const Scenario& scenario) {
   const Launch& launch = scenario.launch;
-  const MemoryGeometry geometry = geometry_of(scenario.gpu.arch);
   std::vector<Alternative> alternatives;
   const OccupancyQuery query = query_of(launch);
   for (const Headroom& room : headroom(scenario.gpu.arch, query)) {
@@ -69,6 +70,14 @@ std::vector<Alternative> described_alternatives(const Scenario& scenario,
         {change, {launch.grid, launch.block, leaner.resources, leaner.options}, scenario.work});
   }
 
+  return alternatives;
+}
+
+std::vector<Alternative> described_alternatives(const Scenario& scenario,
+                                                const WorkDescription& description) {
+  const Launch& launch = scenario.launch;
+  const MemoryGeometry geometry = geometry_of(scenario.gpu.arch);
+  std::vector<Alternative> alternatives;
   WorkDescription unrolled = description;
   Change loads = {Change::Kind::in_flight};
   for (AccessDescription& access : unrolled.memory) {

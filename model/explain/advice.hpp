@@ -14,9 +14,16 @@ struct Alternative {
 };
 
 // Supplies the alternatives that need the launch file worked out again, or a new compile.
-using AlternativeSource = std::function<std::vector<Alternative>()>;
+using AlternativeSource = std::function<std::vector<Alternative>(const std::vector<Finding>&)>;
 
-// The same description with fewer registers, less shared memory, or more independent work.
+// Any speed-up shrinks the cost of a busy resource, so only a change aimed at a cause counts for
+// it.
+bool is_aimed_at(Change::Kind kind, Cause cause);
+
+// The same work with fewer registers or less shared memory.
+std::vector<Alternative> leaner_alternatives(const Scenario& scenario);
+
+// The same description with more independent work.
 std::vector<Alternative> described_alternatives(const Scenario& scenario,
                                                 const WorkDescription& description);
 

@@ -64,8 +64,8 @@ std::optional<Analysis> analyze(const Scenario& scenario, const AlternativeSourc
   Analysis analysis;
   analysis.time = *time;
   const double factor = range_factor(scenario);
-  analysis.low_ns = time->time_ns / factor;
-  analysis.high_ns = time->time_ns * factor;
+  analysis.low_ns = time->time_ns / factor / scenario.work.may_be_faster;
+  analysis.high_ns = time->time_ns * factor * scenario.work.may_be_slower;
   analysis.saturation_threads =
       saturation_blocks(scenario.gpu, time->cost, residency_of(scenario)) *
       scenario.launch.block.count();
@@ -74,7 +74,7 @@ std::optional<Analysis> analyze(const Scenario& scenario, const AlternativeSourc
                      blocks * time->cost.dram_read_bytes, blocks * time->cost.dram_write_bytes,
                      time->mean_warps_per_sm / scenario.gpu.arch.max_warps_per_sm};
   analysis.findings = find_causes(scenario, *time);
-  if (alternatives) advise(scenario, *time, alternatives(), analysis.findings);
+  if (alternatives) advise(scenario, *time, alternatives(analysis.findings), analysis.findings);
   return analysis;
 }
 

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
 
 #include "model/explain/coalescing.hpp"
+#include "model/explain/locate.hpp"
+#include "model/explain/without.hpp"
 #include "model/support/math.hpp"
 
 namespace wavecast {
@@ -53,42 +54,6 @@ bool remove_from_gpu(Cause cause, Gpu& gpu) {
   return true;
 }
 
-// Without barriers, the repeats of a phase run into one another as one long phase.
-Work without_barriers(Work work) {
-  for (BlockClass& kind : work.classes) {
-    for (Phase& phase : kind.phases) {
-      const double repeats = std::exchange(phase.repeats, 1);
-      phase.barriers = 0;
-      for (const Pipe pipe : every<Pipe>()) {
-        phase.instructions[pipe] *= repeats;
-        phase.chain[pipe] *= repeats;
-      }
-      for (double* count : {&phase.other_instructions, &phase.argument_reads, &phase.fences})
-        *count *= repeats;
-      for (MemoryStream& stream : phase.streams) stream.requests *= repeats;
-      for (Wait& wait : phase.waits) wait.count *= repeats;
-    }
-  }
-  return work;
-}
-
-// The same threads and bytes, in warps with no idle lanes.
-Work with_full_warps(Work work, double lanes_used_share) {
-  for (BlockClass& kind : work.classes) {
-    for (Phase& phase : kind.phases) {
-      phase.warps *= lanes_used_share;
-      for (MemoryStream& stream : phase.streams) {
-        for (double* amount :
-             {&stream.shape.useful_bytes, &stream.shape.sectors, &stream.shape.bursts,
-              &stream.shape.pages, &stream.shape.atomic_passes}) {
-          *amount /= lanes_used_share;
-        }
-      }
-    }
-  }
-  return work;
-}
-
 class Counterfactual {
  public:
   Counterfactual(const Scenario& scenario, const LaunchTime& time)
@@ -112,6 +77,12 @@ class Counterfactual {
       case Cause::cache_capacity: return saving_with_boundless_cache();
       case Cause::uncoalesced: return saving_with(coalesced(scenario_.work, gpu.arch));
       case Cause::barriers: return saving_with(without_barriers(scenario_.work));
+      case Cause::register_spills: return saving_with(without_local_memory(scenario_.work));
+      case Cause::bank_conflicts: return saving_with(without_bank_conflicts(scenario_.work));
+      case Cause::divergence: return saving_with(without_divergence(scenario_.work));
+      case Cause::serial_tail: return saving_with(without_serial_tail(scenario_.work));
+      case Cause::redundant_work: return saving_with(without_copies(scenario_.work));
+      case Cause::load_imbalance: return saving_with(evenly_loaded(scenario_.work));
       case Cause::partial_warp: {
         const int64_t threads = scenario_.launch.block.count();
         const int64_t lanes = round_up<int64_t>(threads, gpu.arch.warp_threads);
@@ -178,7 +149,7 @@ std::vector<Finding> find_causes(const Scenario& scenario, const LaunchTime& tim
   for (const Cause cause : every<Cause>()) {
     const double cost_ns = cost_of(cause, scenario, time);
     if (cost_ns >= noticeable_share * time.time_ns || cause == time.bound)
-      findings.push_back({cause, cost_ns, {}});
+      findings.push_back({cause, cost_ns, {}, locate(cause, scenario)});
   }
   std::ranges::stable_sort(findings, std::greater{}, &Finding::cost_ns);
   return findings;

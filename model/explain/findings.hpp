@@ -11,7 +11,16 @@
 namespace wavecast {
 
 struct Change {
-  enum class Kind { parameter, block_size, registers, shared_bytes, in_flight, ilp, coalesce };
+  enum class Kind {
+    parameter,
+    macro,
+    block_size,
+    registers,
+    shared_bytes,
+    in_flight,
+    ilp,
+    coalesce
+  };
   Kind kind = Kind::parameter;
   std::string name;  // Of the parameter or buffer.
   double from = 0;
@@ -28,6 +37,7 @@ struct Finding {
   Cause cause = Cause::compute;
   double cost_ns = 0;
   std::optional<Advice> advice;
+  std::optional<SourceLine> source;
 };
 
 // For a scenario that launches and takes `time`. 0 if the cause is absent.

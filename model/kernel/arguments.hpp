@@ -68,6 +68,7 @@ struct Argument {
 struct Arguments {
   std::vector<Argument> parameters;
   std::vector<BufferRecipe> buffers;
+  std::vector<BufferRecipe> symbols;  // For the constant and global variables of their names.
 };
 
 }  // namespace wavecast

@@ -127,9 +127,7 @@ RequestShape mean_request_shape(const AccessDescription& access, double threads,
   const RequestShape last =
       shape_of(access, threads - (warps - 1) * geometry.warp_threads, geometry);
   RequestShape mean;
-  for (const auto field : {&RequestShape::useful_bytes, &RequestShape::sectors,
-                           &RequestShape::bursts, &RequestShape::lines, &RequestShape::pages,
-                           &RequestShape::bank_passes, &RequestShape::atomic_passes}) {
+  for (const auto field : request_shape_fields) {
     mean.*field = ((warps - 1) * full.*field + last.*field) / warps;
   }
   return mean;

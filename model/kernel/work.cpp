@@ -11,28 +11,46 @@ int64_t Work::blocks() const {
   return sum;
 }
 
+double issued_instructions(const Phase& phase) {
+  double issued = phase.other_instructions + phase.barriers + phase.fences;
+  for (const double count : phase.instructions.values) issued += count;
+  for (const MemoryStream& stream : phase.streams) issued += stream.requests;
+  return issued;
+}
+
+double shared_passes(const Phase& phase) {
+  double passes = phase.instructions[Pipe::shared];
+  for (const BankedAccess& access : phase.banked) passes += access.extra_passes();
+  return passes;
+}
+
+double instructions_per_block(const BlockClass& kind) {
+  double sum = 0;
+  for (const Phase& phase : kind.phases)
+    sum += phase.repeats * phase.warps * issued_instructions(phase);
+  return sum;
+}
+
 WorkTotals totals(const Work& work) {
   WorkTotals sum;
   for (const BlockClass& kind : work.classes) {
+    sum.warp_instructions += static_cast<double>(kind.blocks) * instructions_per_block(kind);
     for (const Phase& phase : kind.phases) {
       const double warps = static_cast<double>(kind.blocks) * phase.repeats * phase.warps;
-      for (const Pipe pipe : every<Pipe>()) {
+      for (const Pipe pipe : every<Pipe>())
         sum.instructions[pipe] += warps * phase.instructions[pipe];
-        sum.warp_instructions += warps * phase.instructions[pipe];
-      }
       for (const MemoryStream& stream : phase.streams) {
+        if (work.buffers[stream.buffer].is_local) continue;
         const double requests = warps * stream.requests;
-        sum.warp_instructions += requests;
         sum.requests[stream.op] += requests;
         sum.sectors[stream.op] += requests * stream.shape.sectors;
         sum.useful_bytes += requests * stream.shape.useful_bytes;
       }
-      sum.warp_instructions += warps * phase.other_instructions;
+      sum.shared_passes += warps * shared_passes(phase);
       sum.barriers += warps * phase.barriers;
       sum.fences += warps * phase.fences;
     }
   }
-  sum.warp_instructions += sum.barriers + sum.fences;
   return sum;
 }
 

@@ -3,6 +3,7 @@
 // the same warp and sector sizes.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -36,16 +37,20 @@ struct Region {
   Sharing sharing = Sharing::launch;
   bool random = false;    // Drawn with replacement, not swept in order.
   double line_share = 1;  // The part of a cache line that one visit touches.
+  double sharers = 0;     // Among neighbours: how many blocks touch each byte, where that is known.
 };
 
 struct Buffer {
   std::string name;
   std::vector<Region> regions;  // Touches beyond these repeat a sector straight away.
+  bool is_local = false;        // Spills, and arrays that threads keep to themselves.
 };
 
 struct SourceLine {
   std::string file;
   int line = 0;
+
+  auto operator<=>(const SourceLine&) const = default;
 };
 
 // What one warp's request touches, on average.
@@ -60,6 +65,11 @@ struct RequestShape {
       0;  // Turns at L2's atomic units: a sector each, and again for a collision.
 };
 
+inline constexpr std::array request_shape_fields = {
+    &RequestShape::useful_bytes, &RequestShape::sectors, &RequestShape::bursts,
+    &RequestShape::lines,        &RequestShape::pages,   &RequestShape::bank_passes,
+    &RequestShape::atomic_passes};
+
 struct MemoryStream {
   MemoryOp op = MemoryOp::load;
   size_t buffer = 0;    // Index into Work::buffers.
@@ -70,6 +80,18 @@ struct MemoryStream {
   std::optional<SourceLine> source;
 };
 
+// Accesses to shared or constant memory that take more than one turn at its banks.
+struct BankedAccess {
+  double requests = 0;      // Per warp and repeat of the phase.
+  double passes = 0;        // Per request, as is the next.
+  double least_passes = 0;  // With no conflicts.
+  double instructions = 0;  // That the phase counts for these already, at a pass each.
+  bool is_constant = false;
+  std::optional<SourceLine> source;
+
+  double extra_passes() const { return std::max(requests * passes - instructions, 0.0); }
+};
+
 // A point where a warp stops until a set of requests has come back.
 struct Wait {
   struct Part {
@@ -78,6 +100,7 @@ struct Wait {
   };
   double count = 0;  // Per repeat of the phase.
   std::vector<Part> parts;
+  double covered_cycles = 0;  // Of the warp's own work, between the requests and the wait.
 };
 
 // A stretch of a block's life between barriers. Counts are per warp and repeat.
@@ -92,6 +115,15 @@ struct Phase {
   double barriers = 0;  // 1 where the phase ends in one; a fraction for an average.
   std::vector<MemoryStream> streams;
   std::vector<Wait> waits;
+
+  // Only a trace knows the rest.
+  // The stalls that the assembler wrote into the path. `chain` then holds only the waits on top.
+  std::optional<double> scheduled_cycles;
+  std::vector<BankedAccess> banked;
+  double lane_share = 1;  // Of a warp's threads, those that are active in an average instruction.
+  std::optional<SourceLine> barrier_source;
+  std::optional<SourceLine> fence_source;
+  std::optional<SourceLine> branch_source;  // The one that leaves the most lanes idle.
 };
 
 // Blocks that behave alike.
@@ -99,20 +131,36 @@ struct BlockClass {
   int64_t first_block = 0;  // In launch order.
   int64_t blocks = 0;
   std::vector<Phase> phases;
+  std::optional<int64_t> last_block;  // Where they are spread among other classes' blocks.
+  bool finishes_alone = false;        // It does its extra work after all the others have ended.
+  std::optional<SourceLine> source;   // Where it spends more than the average block.
+
+  int64_t end_block() const { return last_block ? *last_block + 1 : first_block + blocks; }
 };
 
 struct Work {
   std::vector<BlockClass> classes;
   std::vector<Buffer> buffers;
+  double copies = 1;  // Blocks that do just the same as each other.
+  // Factors by which doubts about the work itself widen the time's range.
+  double may_be_faster = 1;
+  double may_be_slower = 1;
 
   int64_t blocks() const;
 };
+
+// By one warp in one repeat.
+double issued_instructions(const Phase& phase);
+// Turns at the shared-memory pipe, likewise.
+double shared_passes(const Phase& phase);
+double instructions_per_block(const BlockClass& kind);
 
 // Sums over the whole launch.
 struct WorkTotals {
   Per<Pipe, double> instructions;
   double warp_instructions = 0;  // Of every kind.
-  Per<MemoryOp, double> requests;
+  double shared_passes = 0;
+  Per<MemoryOp, double> requests;  // To global memory, as are the next two.
   Per<MemoryOp, double> sectors;
   double useful_bytes = 0;
   double barriers = 0;

@@ -20,13 +20,12 @@ WarpCycles warp_cycles(const Gpu& gpu, const Phase& phase) {
   const double slot_cycles = gpu.arch.sub_cores / sm.issue_per_clock.value;
   double accesses = 0;
   for (const MemoryStream& stream : phase.streams) accesses += stream.requests;
-  double issued = phase.other_instructions + accesses + phase.barriers + phase.fences;
-  for (const double count : phase.instructions.values) issued += count;
+  const double issued = issued_instructions(phase);
 
   WarpCycles cycles;
   cycles.sub_core = issued * slot_cycles;
   for (const Pipe pipe : every<Pipe>()) {
-    const double count = phase.instructions[pipe];
+    const double count = pipe == Pipe::shared ? shared_passes(phase) : phase.instructions[pipe];
     if (count <= 0) continue;
     if (sm.pipes[pipe].per_clock.value <= 0) {
       throw Error(
@@ -44,8 +43,8 @@ WarpCycles warp_cycles(const Gpu& gpu, const Phase& phase) {
       cycles.sub_core = std::max(cycles.sub_core, busy * gpu.arch.sub_cores + interference);
     }
   }
-  cycles.chain +=
-      phase.other_instructions * sm.other_cycles.value + accesses * sm.access_cycles.value;
+  cycles.chain += phase.scheduled_cycles.value_or(phase.other_instructions * sm.other_cycles.value +
+                                                  accesses * sm.access_cycles.value);
   cycles.chain = std::max({cycles.chain, cycles.sub_core, cycles.shared}) +
                  phase.argument_reads * gpu.launch.argument_cycles.value;
   return cycles;

@@ -24,11 +24,12 @@ struct Lodger {
   double first_touch_share = 0;
 };
 
-Lodger lodger_of(const Region& region, double copies, const CacheView& cache) {
+Lodger lodger_of(const Region& region, bool is_local, double copies, const CacheView& cache) {
   Lodger lodger;
   lodger.random = region.random;
   lodger.cached = copies > 0;
-  lodger.lasting = region.sharing == Sharing::launch;
+  lodger.lasting = region.sharing == Sharing::launch ||
+                   (cache.per_sm && region.sharing == Sharing::neighbours) || is_local;
   lodger.bytes_per_block = region.distinct_bytes / region.window_blocks;
   lodger.line_share = std::max(region.line_share, cache.least_line_share);
   lodger.window_blocks = region.window_blocks * (region.random ? region.line_share : 1);
@@ -36,7 +37,13 @@ Lodger lodger_of(const Region& region, double copies, const CacheView& cache) {
     // Its neighbours' data goes through the cache in the meantime too.
     lodger.window_blocks *= cache.resident_blocks;
   } else if (region.sharing == Sharing::neighbours) {
-    if (cache.per_sm) lodger.window_blocks = never;
+    if (cache.per_sm) {
+      // Neighbours go to different SMs, and meet on one only by chance.
+      const double per_sm = region.sharers / cache.sms;
+      lodger.first_touch_share = per_sm > 0 ? -std::expm1(-per_sm) / per_sm : 1;
+      lodger.window_blocks =
+          per_sm > 1 ? std::max(cache.resident_blocks, region.window_blocks) : never;
+    }
   } else {
     const double laps = cache.total_blocks / region.window_blocks;
     if (laps > 1.5 || region.random) copies = std::max(copies, cache.shared_copies);
@@ -88,9 +95,7 @@ double chance_to_survive(const std::vector<Lodger>& lodgers, double window_block
                          const CacheView& cache) {
   double bytes = room_taken(lodgers, std::min(window_blocks, cache.total_blocks)).bytes;
   // No window holds more than the whole launch touches.
-  if (!cache.per_sm) {
-    bytes = std::min(bytes, room_taken(lodgers, cache.total_blocks, true).bytes);
-  }
+  bytes = std::min(bytes, room_taken(lodgers, cache.total_blocks, true).bytes);
   return 1 / (1 + std::pow(bytes / cache.capacity_bytes, cache.edge));
 }
 
@@ -114,7 +119,8 @@ std::vector<double> missed_bytes_per_block(const std::vector<Buffer>& buffers,
   lodgers.reserve(2 * buffers.size());
   for (size_t i = 0; i < buffers.size(); ++i) {
     for (const Region& region : buffers[i].regions) {
-      Lodger& lodger = lodgers.emplace_back(lodger_of(region, copies[i], cache));
+      Lodger& lodger =
+          lodgers.emplace_back(lodger_of(region, buffers[i].is_local, copies[i], cache));
       lodger.buffer = i;
     }
   }

@@ -15,7 +15,8 @@ struct CacheView {
   double shared_copies = 1;     // Room that data used by every SM takes, against private data.
   double least_line_share = 0;  // It fetches at least this part of a line.
   double edge = 0;              // How abruptly hits end at its capacity.
-  bool per_sm = false;          // Neighbouring blocks run on other SMs, and so share nothing here.
+  double sms = 1;               // That share the launch.
+  bool per_sm = false;          // Neighbouring blocks run on other SMs, and so share little here.
   bool warm = false;            // It still holds what the same launch left a moment ago.
 };
 

@@ -25,12 +25,19 @@ enum class Cause {
   barriers,
   atomic_contention,
   fences,
+  register_spills,
+  bank_conflicts,
+  divergence,
+  serial_tail,
+  redundant_work,
+  load_imbalance,
 };
 template <>
 inline constexpr auto names_of<Cause> = std::to_array<std::string_view>(
-    {"cannot_launch", "too_few_blocks", "too_few_threads", "tail_wave", "partial_warp",
-     "low_occupancy", "block_dispatch", "launch_overhead", "memory_latency", "dram_bandwidth",
-     "l2_bandwidth", "l1_bandwidth", "cache_capacity", "tlb_reach", "uncoalesced", "compute",
-     "barriers", "atomic_contention", "fences"});
+    {"cannot_launch",  "too_few_blocks", "too_few_threads",   "tail_wave",      "partial_warp",
+     "low_occupancy",  "block_dispatch", "launch_overhead",   "memory_latency", "dram_bandwidth",
+     "l2_bandwidth",   "l1_bandwidth",   "cache_capacity",    "tlb_reach",      "uncoalesced",
+     "compute",        "barriers",       "atomic_contention", "fences",         "register_spills",
+     "bank_conflicts", "divergence",     "serial_tail",       "redundant_work", "load_imbalance"});
 
 }  // namespace wavecast

@@ -41,6 +41,48 @@ Waves even_waves(const Gpu& gpu, const BlockCost& cost, double blocks, double re
   return {blocks / resident * pace.life_ns, blocks * pace.life_ns, pace};
 }
 
+// How long after the average block's end the longer ones run on, nearly alone.
+struct Overhang {
+  double uneven_ns = 0;
+  double serial_ns = 0;
+};
+
+Overhang overhang(const Gpu& gpu, const Work& work, const std::vector<BlockCost>& costs,
+                  const Waves& waves) {
+  const auto blocks = static_cast<double>(work.blocks());
+  std::vector<double> alone_ns;
+  double mean_ns = 0;
+  for (size_t i = 0; i < costs.size(); ++i) {
+    alone_ns.push_back(solve(gpu, {costs[i], 1, 1, false}).life_ns);
+    mean_ns += alone_ns[i] * static_cast<double>(work.classes[i].blocks) / blocks;
+  }
+  const auto span = [](const BlockClass& kind) {
+    return static_cast<double>(kind.end_block() - kind.first_block);
+  };
+  Overhang result;
+  for (size_t i = 0; i < costs.size(); ++i) {
+    const BlockClass& kind = work.classes[i];
+    if (kind.finishes_alone) {
+      result.serial_ns = std::max(result.serial_ns, alone_ns[i] - mean_ns);
+      continue;
+    }
+    const double last = static_cast<double>(kind.end_block()) -
+                        (span(kind) / static_cast<double>(kind.blocks) - 1) / 2;
+    double share_before = 0;
+    for (size_t j = 0; j < costs.size(); ++j) {
+      const BlockClass& other = work.classes[j];
+      share_before +=
+          alone_ns[j] * static_cast<double>(other.blocks) / blocks / mean_ns *
+          std::clamp((last - static_cast<double>(other.first_block)) / span(other), 0.0, 1.0);
+    }
+    const double crowded_ns =
+        std::min(waves.time_ns, waves.time_ns * (1 - share_before) + waves.pace.life_ns);
+    result.uneven_ns =
+        std::max(result.uneven_ns, alone_ns[i] - mean_ns * crowded_ns / waves.pace.life_ns);
+  }
+  return result;
+}
+
 }  // namespace
 
 MemoryGeometry geometry_of(const Architecture& arch) {
@@ -71,12 +113,14 @@ LaunchTime launch_time(const Gpu& gpu, const Work& work, const Residency& reside
   LaunchTime time;
   const double dispatch_ns = gpu.launch.dispatch_ns.value;
   const double share_of_path = std::min(1.0, blocks / residency.even_blocks.value_or(1));
-  double last_end_ns = 0;  // No block ends before the dispatcher reaches it and it has run.
+  double last_end_ns = 0;        // No block ends before the dispatcher reaches it and it has run.
+  std::vector<BlockCost> costs;  // Kept only where blocks differ.
   for (const BlockClass& kind : work.classes) {
     const BlockCost cost = block_cost(gpu, kind, traffic);
+    if (work.classes.size() > 1) costs.push_back(cost);
     accumulate(time.cost, cost, static_cast<double>(kind.blocks) / blocks);
-    const double start_ns = static_cast<double>(kind.first_block + kind.blocks) * dispatch_ns -
-                            gpu.launch.head_start_ns.value;
+    const double start_ns =
+        static_cast<double>(kind.end_block()) * dispatch_ns - gpu.launch.head_start_ns.value;
     const double life_ns =
         std::max(cost.path.total_ns() * share_of_path, cost.path.turnover_ns + cost.first_wait_ns);
     last_end_ns = std::max(last_end_ns, std::max(start_ns, 0.0) + life_ns);
@@ -91,7 +135,9 @@ LaunchTime launch_time(const Gpu& gpu, const Work& work, const Residency& reside
   // A resource that binds stands idle until the first blocks have started and got their data.
   const double filling_ns = (time.cost.path.turnover_ns + time.cost.first_wait_ns) *
                             (1 - waves.pace.waiting_ns / waves.pace.life_ns);
-  const double running_ns = sms_used * dispatch_ns + filling_ns + waves.time_ns;
+  const Overhang extra = overhang(gpu, work, costs, waves);
+  const double running_ns =
+      sms_used * dispatch_ns + filling_ns + waves.time_ns + extra.uneven_ns + extra.serial_ns;
   time.fixed_ns =
       gpu.launch.floor_ns.value + (time.cost.touches_memory ? gpu.launch.memory_floor_ns.value : 0);
   // The two limits can only rub against each other once blocks wait for slots.
@@ -100,6 +146,8 @@ LaunchTime launch_time(const Gpu& gpu, const Work& work, const Residency& reside
 
   const bool starved = last_end_ns > running_ns && blocks * dispatch_ns > last_end_ns / 2;
   time.bound = starved ? Cause::block_dispatch : waves.pace.bound;
+  if (extra.uneven_ns > time.time_ns / 2) time.bound = Cause::load_imbalance;
+  if (extra.serial_ns > time.time_ns / 2) time.bound = Cause::serial_tail;
   if (time.fixed_ns > time.time_ns / 2) time.bound = Cause::launch_overhead;
   const double alive_ns = starved ? blocks * time.cost.path.total_ns() : waves.block_ns;
   time.mean_warps_per_sm = std::max(0.0, alive_ns - blocks * time.cost.path.turnover_ns) *

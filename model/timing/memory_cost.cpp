@@ -175,7 +175,7 @@ WaitCost wait_cost(const Gpu& gpu, const Phase& phase, const std::vector<BufferT
       if (level == dram) cost.dram_waits += wait.count * deepest;
     }
     cost.count += wait.count;
-    cost.total_ns += wait.count * latency_ns;
+    cost.total_ns += wait.count * std::max(latency_ns - wait.covered_cycles * gpu.cycle_ns(), 0.0);
   }
   // The block waits for its slowest warp, whose bad luck evens out over many waits.
   cost.total_ns += straggling_ns / std::sqrt(std::max(cost.count, 1.0));

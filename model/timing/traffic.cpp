@@ -58,6 +58,7 @@ std::vector<BufferTraffic> route_traffic(const Gpu& gpu, const Work& work,
       l1_capacity_bytes(gpu, placement.shared_carveout_bytes) * gpu.l1.usable_share.value;
   cache.resident_blocks = placement.blocks_per_sm;
   cache.total_blocks = blocks / placement.sms;
+  cache.sms = placement.sms;
   cache.per_sm = true;
   const bool has_l1 = cache.capacity_bytes > 0;
   std::vector<double> missed = missed_bytes_per_block(work.buffers, l1_copies, cache);

@@ -26,11 +26,20 @@ struct LaunchFlags {
   bool cooperative = false;
 };
 
+// What a launch file would say of its source, where there is only the source.
+struct SourceFlags {
+  Typed kernel;
+  std::vector<std::string> defines;  // NAME=VALUE
+  std::vector<std::string> include_folders;
+};
+
 struct LaunchChoice {
   std::string path;
   std::vector<std::string> params;  // NAME=VALUE
   LaunchFlags flags;
   bool cold = false;
+  SourceFlags source;
+  std::string swept;  // A parameter whose values come later.
 };
 
 // What a command needs from the program around it.
@@ -50,8 +59,17 @@ Report run_occupancy(const OccupancyRequest& request, const Host& host = {});
 struct AnalyzeRequest {
   LaunchChoice launch;
   GpuChoice gpu;
+  Typed save_work;
 };
 Report run_analyze(const AnalyzeRequest& request, const Host& host = {});
+
+struct InitRequest {
+  std::string source;
+  SourceFlags flags;
+  GpuChoice gpu;
+  Typed output;
+};
+Report run_init(const InitRequest& request, const Host& host = {});
 
 struct SweepRequest {
   LaunchChoice launch;

@@ -1,9 +1,8 @@
 #include <chrono>
 
-#include "app/commands.hpp"
+#include "app/bare_source.hpp"
 #include "app/gpu_choice.hpp"
-#include "app/predictor.hpp"
-#include "input/argument_table.hpp"
+#include "app/launch_flags.hpp"
 #include "input/catalogue.hpp"
 #include "input/gpu_file.hpp"
 #include "measure/survey.hpp"
@@ -70,7 +69,10 @@ Report time_launch(const MeasureRequest& request, const Host& host) {
     throw Error("", "--output and --quick apply only to the probes",
                 "Leave them out; --json prints the kernel's time.");
   }
-  const LaunchFile file = open_launch(request.launch);
+  if (is_source(request.launch.path))
+    throw Error(request.launch.path, "a GPU needs the buffers' real sizes",
+                "Write a launch file with 'wavecast init', and time that.");
+  const LaunchFile file = LaunchFile::read(request.launch.path, flags_table(request.launch.flags));
   const Node& source =
       file.root().require("source", "Only real code can be timed: add source = \"kernel.cu\".");
   const ParamValues params = read_params(request.launch.params);
@@ -83,7 +85,7 @@ Report time_launch(const MeasureRequest& request, const Host& host) {
   Predictor predictor;
   const ResolvedLaunch resolved = predictor.resolve(file, card, params);
   const std::string kernel = file.title(resolved.names);
-  if (!resolved.compiled) {
+  if (!resolved.compiled || resolved.compiled->cubin.empty()) {
     throw Error(source.place(), "timing it needs a CUDA compiler, and none was found",
                 "Install the CUDA toolkit, or name a .cubin.", Error::Kind::environment);
   }
@@ -95,8 +97,7 @@ Report time_launch(const MeasureRequest& request, const Host& host) {
   }
   const KernelRun run = {
       resolved.compiled->cubin, resolved.compiled->kernel.mangled_name, resolved.launch,
-      read_arguments(file, resolved.names, resolved.compiled->kernel.parameter_bytes),
-      request.launch.cold};
+      predictor.traces().arguments(*resolved.compiled, file, resolved.names), request.launch.cold};
   const Prediction prediction =
       predictor.predict(file, chosen.gpu, params, request.launch.cold, Predictor::Depth::advice);
   const Measurement measured = bench->time_kernel(run);

@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <cmath>
 
+#include "app/alternatives.hpp"
+#include "app/bare_source.hpp"
 #include "app/launch_flags.hpp"
 #include "input/timing_table.hpp"
 #include "input/work_table.hpp"
 #include "model/support/math.hpp"
+#include "report/caveat_words.hpp"
 #include "report/occupancy_words.hpp"
 #include "report/units.hpp"
 
@@ -27,19 +30,24 @@ Work work_of(const LaunchFile& file, const ResolvedLaunch& resolved, const Gpu& 
   });
 }
 
-// With no [tune] to go by, a few doublings either way.
-std::vector<Number> values_to_try(const LaunchFile& file, const std::string& param,
-                                  const Names& names, bool sets_block, const Gpu& gpu) {
-  std::vector<Number> values = file.candidates(param, names);
-  if (!values.empty()) return values;
-  const Number now = names.at(param);
-  for (const int doublings : {-2, -1, 1, 2, 3}) values.push_back(std::ldexp(now, doublings));
-  if (sets_block) {
-    values.push_back(round_up<int64_t>(std::llround(std::min(now, 1e9L)), gpu.arch.warp_threads));
-  } else {
-    for (const int per_sm : {1, 2, 4, 8, 16, 32}) values.push_back(per_sm * gpu.layout.sms);
-  }
-  return values;
+// Advice is worth about as much tracing as a few launches take, and a few compiles.
+constexpr double advice_effort = 3'000'000;
+constexpr double compile_effort = 1'000'000;
+
+StoredTrace stored_trace(const Node& table, const Launch& launch) {
+  StoredTrace stored = read_trace(table);
+  if (stored.grid == launch.grid && stored.block == launch.block) return stored;
+  throw table.error(text("the trace is of a grid of {} and a block of {}", shape_words(stored.grid),
+                         shape_words(stored.block)),
+                    "Another shape needs a new trace, from the source.");
+}
+
+std::string no_work_words(const ResolvedLaunch& resolved) {
+  if (!resolved.compiled || resolved.compiled->ptx.empty())
+    return "A time needs the kernel's .cu or .ptx source, or a [work] table to say what a thread "
+           "does.";
+  return "A time needs the kernel's arguments, in 'args'. 'wavecast init' writes them from the "
+         "source.";
 }
 
 void warn_of_limits(const Scenario& scenario, Prediction& prediction) {
@@ -53,7 +61,12 @@ void warn_of_limits(const Scenario& scenario, Prediction& prediction) {
 
 }  // namespace
 
-LaunchFile open_launch(const LaunchChoice& choice) {
+LaunchFile Predictor::open(const LaunchChoice& choice, const Gpu& gpu) {
+  if (is_source(choice.path)) return launch_from_flags(choice, gpu, *this);
+  const SourceFlags& source = choice.source;
+  if (source.kernel || !source.defines.empty() || !source.include_folders.empty())
+    throw Error(choice.path, "--kernel, --define and --include go with a source, not a launch file",
+                "Use its keys kernel, [defines] and include.");
   return LaunchFile::read(choice.path, flags_table(choice.flags));
 }
 
@@ -77,11 +90,13 @@ void Predictor::compile(const LaunchFile& file, const Gpu& gpu, ResolvedLaunch& 
     throw source->error(text("there is no file '{}'", path.string()),
                         "Paths are relative to the launch file.");
   }
-  if (!can_compile(path) && file.root().find("registers") != nullptr) {
-    resolved.notes.emplace_back(
-        "No CUDA compiler was found, so the source was not read: registers and static shared "
-        "memory are as typed in.");
-    return;
+  const bool goes_without = !can_compile(path) && file.root().find("registers") != nullptr;
+  const bool is_ptx = lowercase(path.extension().string()) == ".ptx";
+  if (goes_without) {
+    resolved.notes.push_back(
+        text("No CUDA compiler was found, so {}registers and static shared memory are as typed in.",
+             is_ptx ? "" : "the source was not read: "));
+    if (!is_ptx) return;
   }
   const Node* flags = file.root().find("flags");
   const CompileRequest request = {
@@ -93,8 +108,9 @@ void Predictor::compile(const LaunchFile& file, const Gpu& gpu, ResolvedLaunch& 
       flags == nullptr ? std::vector<std::string>{} : flags->as_strings(),
       file.defines(resolved.names)};
   const Node* kernel = file.root().find("kernel");
-  resolved.compiled = at_place((kernel == nullptr ? source : kernel)->place(),
-                               [&] { return compiler_.compile(request); });
+  resolved.compiled = at_place((kernel == nullptr ? source : kernel)->place(), [&] {
+    return goes_without ? Compiler::unassembled(request) : compiler_.compile(request);
+  });
   resolved.launch.resources = resolved.compiled->kernel.resources;
   if (architecture_number(resolved.compiled->architecture) != architecture_number(gpu.arch.name) &&
       file.root().find("registers") == nullptr) {
@@ -109,6 +125,7 @@ ResolvedLaunch Predictor::resolve(const LaunchFile& file, const Gpu& gpu,
                                   const ParamValues& params) {
   const Node& root = file.root();
   ResolvedLaunch resolved;
+  resolved.notes = file.notes;
   Names& names = resolved.names = file.names(params, gpu);
   file.check_requirements(names);
   Launch& launch = resolved.launch;
@@ -126,29 +143,50 @@ ResolvedLaunch Predictor::resolve(const LaunchFile& file, const Gpu& gpu,
   return resolved;
 }
 
-std::vector<Alternative> Predictor::other_parameters(const LaunchFile& file, const Gpu& gpu,
+std::optional<StoredTrace> Predictor::trace_of(const LaunchFile& file,
+                                               const ResolvedLaunch& resolved, const Gpu& gpu,
+                                               bool cold) {
+  const Launch& launch = resolved.launch;
+  if (const Node* table = file.root().find("trace")) return stored_trace(*table, launch);
+  if (!resolved.compiled || resolved.compiled->ptx.empty()) return std::nullopt;
+  const CompiledKernel& compiled = *resolved.compiled;
+  if (file.root().find("args") == nullptr && !traces_.tracer(compiled).parameter_bytes().empty())
+    return std::nullopt;
+  return at_place(*file.root().file, [&] {
+    return StoredTrace{
+        compiled.architecture, launch.grid, launch.block,
+        traces_.trace(compiled, launch, traces_.arguments(compiled, file, resolved.names),
+                      geometry_of(gpu.arch), cold)};
+  });
+}
+
+std::vector<Alternative> Predictor::other_parameters(const LaunchFile& file,
+                                                     const Scenario& scenario,
                                                      const ParamValues& params,
-                                                     const Names& names) {
-  const std::vector<std::string> behind_block = file.params_behind("block");
-  std::vector<std::string> free = behind_block;
-  add_new(free, file.params_behind("grid"));
+                                                     const ResolvedLaunch& resolved,
+                                                     const std::vector<Finding>& findings) {
+  const Gpu& gpu = scenario.gpu;
   std::vector<Alternative> alternatives;
-  for (const std::string& param : free) {
-    const bool sets_block = std::ranges::find(behind_block, param) != behind_block.end();
-    for (const Number value : values_to_try(file, param, names, sets_block, gpu)) {
-      if (value == names.at(param) || value != std::floor(value)) continue;
-      ParamValues changed = params;
-      changed[param] = value;
-      try {
-        const ResolvedLaunch other = resolve(file, gpu, changed);
-        alternatives.push_back({{Change::Kind::parameter, param,
-                                 static_cast<double>(names.at(param)), static_cast<double>(value)},
-                                other.launch,
-                                work_of(file, other, gpu)});
-      } catch (const Error& error) {
-        // A value that the file does not allow is simply no advice.
-        if (error.kind() != Error::Kind::bad_input) throw;
+  double effort = 0;
+  for (const Change& change : changes_to_try(file, resolved.names, gpu, findings)) {
+    if (effort >= advice_effort) break;
+    ParamValues changed = params;
+    changed[change.name] = change.to;
+    try {
+      const ResolvedLaunch other = resolve(file, gpu, changed);
+      if (other.compiled != resolved.compiled) effort += compile_effort;
+      if (!occupancy(gpu.arch, gpu.layout, query_of(other.launch)).launchable()) continue;
+      if (other.description) {
+        alternatives.push_back({change, other.launch, work_of(file, other, gpu)});
+      } else if (const std::optional<StoredTrace> stored =
+                     trace_of(file, other, gpu, scenario.cold)) {
+        effort += stored->trace.effort;
+        if (stored->trace.gives_time())
+          alternatives.push_back({change, other.launch, *stored->trace.work});
       }
+    } catch (const Error& error) {
+      // A value that the file or the kernel does not allow is simply no advice.
+      if (error.kind() != Error::Kind::bad_input) throw;
     }
   }
   return alternatives;
@@ -165,27 +203,40 @@ Prediction Predictor::predict(const LaunchFile& file, const Gpu& gpu, const Para
                            resolved.warnings};
   add_new(prediction.notes, launch_notes(gpu.arch, query, prediction.occupancy));
   if (!prediction.occupancy.launchable()) return prediction;
-  if (!resolved.description) {
-    prediction.notes.emplace_back(
-        "A time needs a [work] table in the launch file, to say what a thread does.");
-    return prediction;
-  }
-  if (const int64_t spilled = resolved.launch.resources.spill_bytes.value_or(0); spilled > 0) {
-    prediction.warnings.push_back(text(
-        "The compiler spills {} a thread, which the time includes only if [work] describes them.",
-        count_words(spilled, "byte")));
-  }
   Scenario& scenario = prediction.scenario;
-  scenario.work = work_of(file, resolved, gpu);
-  warn_of_limits(scenario, prediction);
-  const AlternativeSource alternatives = [&] {
-    std::vector<Alternative> all = other_parameters(file, gpu, params, resolved.names);
-    for (Alternative& one : described_alternatives(scenario, *resolved.description))
-      all.push_back(std::move(one));
-    if (file.params_behind("block").empty()) {
-      for (Alternative& one : regrouped_alternatives(scenario, *resolved.description))
-        all.push_back(std::move(one));
+  if (resolved.description) {
+    scenario.work = work_of(file, resolved, gpu);
+    if (const int64_t spilled = resolved.launch.resources.spill_bytes.value_or(0); spilled > 0) {
+      prediction.warnings.push_back(text(
+          "The compiler spills {} a thread, which the time includes only if [work] describes them.",
+          count_words(spilled, "byte")));
     }
+  } else {
+    prediction.trace = trace_of(file, resolved, gpu, cold);
+    if (!prediction.trace) {
+      prediction.notes.push_back(no_work_words(resolved));
+      return prediction;
+    }
+    describe_caveats(prediction.trace->trace.caveats, prediction);
+    if (!resolved.compiled &&
+        architecture_number(prediction.trace->architecture) != architecture_number(gpu.arch.name))
+      prediction.warnings.push_back(text(
+          "The kernel was traced for {}, so its registers and instructions on {} are estimates.",
+          prediction.trace->architecture, gpu.arch.name));
+    if (!prediction.trace->trace.gives_time()) return prediction;
+    scenario.work = *prediction.trace->trace.work;
+  }
+  warn_of_limits(scenario, prediction);
+  const AlternativeSource alternatives = [&](const std::vector<Finding>& findings) {
+    std::vector<Alternative> all = other_parameters(file, scenario, params, resolved, findings);
+    const auto add = [&](std::vector<Alternative> more) {
+      std::ranges::move(more, std::back_inserter(all));
+    };
+    add(leaner_alternatives(scenario));
+    if (!resolved.description) return all;
+    add(described_alternatives(scenario, *resolved.description));
+    if (file.params_behind("block").empty())
+      add(regrouped_alternatives(scenario, *resolved.description));
     return all;
   };
   prediction.analysis = at_place(*file.root().file, [&] {

@@ -2,9 +2,8 @@
 #pragma once
 
 #include "app/commands.hpp"
-#include "input/launch_file.hpp"
+#include "app/trace_store.hpp"
 #include "report/prediction.hpp"
-#include "toolchain/compiler.hpp"
 
 namespace wavecast {
 
@@ -23,22 +22,32 @@ class Predictor {
   // Without `compiles`, the file must give its own registers.
   explicit Predictor(bool compiles = true) : compiles_(compiles) {}
 
+  // A launch file, or a source with flags.
+  LaunchFile open(const LaunchChoice& choice, const Gpu& gpu);
   ResolvedLaunch resolve(const LaunchFile& file, const Gpu& gpu, const ParamValues& params);
 
   enum class Depth { findings, advice };
   Prediction predict(const LaunchFile& file, const Gpu& gpu, const ParamValues& params, bool cold,
                      Depth depth);
 
+  Compiler& compiler() { return compiler_; }
+  TraceStore& traces() { return traces_; }
+
  private:
   void compile(const LaunchFile& file, const Gpu& gpu, ResolvedLaunch& resolved);
-  std::vector<Alternative> other_parameters(const LaunchFile& file, const Gpu& gpu,
-                                            const ParamValues& params, const Names& names);
+  // Nothing if the file gives no way to one.
+  std::optional<StoredTrace> trace_of(const LaunchFile& file, const ResolvedLaunch& resolved,
+                                      const Gpu& gpu, bool cold);
+  std::vector<Alternative> other_parameters(const LaunchFile& file, const Scenario& scenario,
+                                            const ParamValues& params,
+                                            const ResolvedLaunch& resolved,
+                                            const std::vector<Finding>& findings);
 
   bool compiles_;
   Compiler compiler_;
+  TraceStore traces_;
 };
 
-LaunchFile open_launch(const LaunchChoice& choice);
 // Each is NAME=VALUE.
 ParamValues read_params(const std::vector<std::string>& assignments);
 

@@ -34,8 +34,11 @@ Target target_of(const std::string& name, const LaunchFile& file) {
 }  // namespace
 
 Report run_sweep(const SweepRequest& request, const Host& host) {
-  const LaunchFile file = open_launch(request.launch);
   const ChosenGpu chosen = choose_gpu(request.gpu, host);
+  Predictor predictor;
+  LaunchChoice choice = request.launch;
+  choice.swept = trimmed(request.over.substr(0, request.over.find('=')));
+  const LaunchFile file = predictor.open(choice, chosen.gpu);
   const ParamValues params = read_params(request.launch.params);
   const std::string place = "--over " + request.over;
   Sweep sweep = {file.title(), "", false, {}};
@@ -49,7 +52,6 @@ Report run_sweep(const SweepRequest& request, const Host& host) {
   });
   sweep.changes_gpu = target == Target::gpu_key;
 
-  Predictor predictor;
   const auto predict = [&](const SweepPoint& point) {
     Gpu gpu = chosen.gpu;
     ParamValues values = params;

@@ -31,6 +31,17 @@ void add_launch_flags(LaunchFlags& flags, Command& command) {
       });
 }
 
+void add_source_flags(SourceFlags& flags, Command& command) {
+  command.options.insert(
+      command.options.end(),
+      {
+          {"--kernel", "NAME", "With a source: which of its kernels", &flags.kernel},
+          {"-D,--define", "NAME=VALUE", "With a source: a macro", &flags.defines},
+          {"-I,--include", "FOLDER", "With a source: where its headers are",
+           &flags.include_folders},
+      });
+}
+
 void add_launch_options(LaunchChoice& launch, Command& command) {
   command.options.push_back(
       {"--param", "NAME=VALUE", "Change one of the launch file's [params]", &launch.params});

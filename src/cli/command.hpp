@@ -27,11 +27,13 @@ struct Command {
 void add_gpu_options(GpuChoice& gpu, Command& command);
 void add_set_option(std::vector<std::string>& settings, Command& command);
 void add_launch_flags(LaunchFlags& flags, Command& command);
+void add_source_flags(SourceFlags& flags, Command& command);
 // All but the file's own name.
 void add_launch_options(LaunchChoice& launch, Command& command);
 
 Command occupancy_command();
 Command analyze_command();
+Command init_command();
 Command sweep_command();
 Command gpus_command();
 Command measure_command();

@@ -12,6 +12,7 @@ Command sweep_command() {
        "A parameter, launch key or GPU key, at a,b,c or lo:hi:step or lo:hi:x2", &request->over});
   add_gpu_options(request->gpu, command);
   add_launch_options(request->launch, command);
+  add_source_flags(request->launch.source, command);
   command.run = [request](const Host& host) { return run_sweep(*request, host); };
   return command;
 }

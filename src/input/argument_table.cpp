@@ -78,16 +78,36 @@ class Packer {
  public:
   Packer(const LaunchFile& file, const Names& names) : file_(file), names_(names) {}
 
-  Arguments pack(const Node& args) {
-    for (const Node* table : args.as_list()) {
+  Arguments pack() {
+    const Node* args = file_.root().find("args");
+    for (const Node* table : args == nullptr ? std::vector<const Node*>{} : args->as_list()) {
       Argument argument;
       append(*table, argument);
       result_.parameters.push_back(std::move(argument));
+    }
+    if (const Node* symbols = file_.root().find("symbols")) {
+      for (const Node& table : symbols->as_table())
+        result_.symbols.emplace_back(read_symbol(table)).name = table.key;
     }
     return std::move(result_);
   }
 
  private:
+  BufferRecipe read_symbol(const Node& table) {
+    if (table.find("count") != nullptr || table.find("file") != nullptr) return read_buffer(table);
+    Argument value;
+    append(table, value);
+    if (!value.pointers.empty())
+      throw table.error("a symbol cannot hold a buffer's address",
+                        "Pass the buffer as an argument.");
+    return {"",
+            value.bytes.size(),
+            1,
+            {},
+            std::make_shared<const std::string>(reinterpret_cast<const char*>(value.bytes.data()),
+                                                value.bytes.size())};
+  }
+
   // Lays the value out as C does, and returns its alignment.
   size_t append(const Node& table, Argument& to) {
     const bool is_buffer = table.find("count") != nullptr || table.find("file") != nullptr;
@@ -162,8 +182,9 @@ class Packer {
       const auto length =
           static_cast<size_t>(number_or(*member, "length", names_, member_length, 1));
       for (size_t i = 0; i < length; ++i) {
-        BufferField field = read_fill(*member, names_, buffer.count,
-                                      result_.buffers.size() << 20 | buffer.fields.size());
+        BufferField field = read_fill(
+            *member, names_, buffer.count,
+            (result_.buffers.size() + result_.symbols.size()) << 20 | buffer.fields.size());
         const size_t size = size_of(field.type);
         field.offset_bytes = round_up(buffer.record_bytes, size);
         buffer.record_bytes = field.offset_bytes + size;
@@ -216,7 +237,7 @@ void check_argument_keys(const Node& args) {
 Arguments read_arguments(const LaunchFile& file, const Names& names,
                          const std::vector<size_t>& parameter_bytes) {
   const Node* args = file.root().find("args");
-  Arguments arguments = args == nullptr ? Arguments{} : Packer(file, names).pack(*args);
+  Arguments arguments = Packer(file, names).pack();
   if (arguments.parameters.size() != parameter_bytes.size()) {
     throw(args == nullptr ? file.root() : *args)
         .error(text("the kernel takes {} arguments, and 'args' has {}", parameter_bytes.size(),

@@ -1,4 +1,4 @@
-// The `args` of a launch file.
+// The `args` and [symbols] of a launch file.
 #pragma once
 
 #include "input/launch_file.hpp"

@@ -8,6 +8,7 @@
 #include <map>
 #include <memory>
 
+#include "input/line_table.hpp"
 #include "model/support/error.hpp"
 #include "model/support/text.hpp"
 
@@ -33,6 +34,7 @@ constexpr int64_t reserve_bytes = 1024;
 struct Section {
   GElf_Shdr header{};
   std::string_view bytes;
+  size_t index = 0;
 };
 
 Error corrupt() {
@@ -94,7 +96,7 @@ class Reader {
     if (elf_getshdrstrndx(elf_.get(), &names) != 0) throw corrupt();
     for (Elf_Scn* scn = elf_nextscn(elf_.get(), nullptr); scn != nullptr;
          scn = elf_nextscn(elf_.get(), scn)) {
-      Section section;
+      Section section = {{}, {}, elf_ndxscn(scn)};
       if (gelf_getshdr(scn, &section.header) == nullptr) throw corrupt();
       if (section.header.sh_type != SHT_NOBITS && section.header.sh_offset <= bytes.size()) {
         section.bytes =
@@ -137,6 +139,28 @@ class Reader {
     return found;
   }
 
+  trace::MachineCode machine_code(const std::string& kernel) {
+    trace::MachineCode code = {architecture(), std::string(sections_[".text." + kernel].bytes), {}};
+    // Each function's lines start at an address that a relocation fills in from its symbol.
+    for (const auto& [name, entry_bytes] :
+         {std::pair(".rela", sizeof(Elf64_Rela)), std::pair(".rel", sizeof(Elf64_Rel))}) {
+      for (std::string_view left = sections_[name + std::string(".nv_debug_line_sass")].bytes;
+           left.size() >= entry_bytes; left.remove_prefix(entry_bytes)) {
+        GElf_Sym symbol{};
+        if (gelf_getsym(elf_getdata(symbols_, nullptr), static_cast<int>(word_at(left, 3)),
+                        &symbol) == nullptr)
+          continue;
+        if (symbol.st_shndx != sections_[".text." + kernel].index) continue;
+        const uint64_t start =
+            symbol.st_value + (entry_bytes == sizeof(Elf64_Rela) ? word_at(left, 4) : 0);
+        for (const auto& [offset, line] :
+             read_line_table(sections_[".nv_debug_line_sass"].bytes, word_at(left, 0)))
+          code.ptx_lines[start + offset] = line;
+      }
+    }
+    return code;
+  }
+
  private:
   static Elf* open(std::string& bytes) {
     elf_version(EV_CURRENT);
@@ -174,6 +198,10 @@ class Reader {
 }  // namespace
 
 bool is_elf(std::string_view bytes) { return bytes.starts_with(ELFMAG); }
+
+trace::MachineCode read_machine_code(std::string bytes, const std::string& kernel) {
+  return Reader(bytes).machine_code(kernel);
+}
 
 Cubin read_cubin(std::string bytes, const std::string& name) {
   return at_place(name, [&] {

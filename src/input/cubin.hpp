@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "model/kernel/launch.hpp"
+#include "model/trace/machine/listing.hpp"
 
 namespace wavecast {
 
@@ -24,5 +24,8 @@ bool is_elf(std::string_view bytes);
 
 // `name` is for errors.
 Cubin read_cubin(std::string bytes, const std::string& name);
+
+// One kernel's instructions, with their lines of PTX if it was built with -lineinfo.
+trace::MachineCode read_machine_code(std::string bytes, const std::string& kernel);
 
 }  // namespace wavecast

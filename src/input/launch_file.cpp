@@ -27,7 +27,7 @@ const std::vector<Node>& entries_of(const Node& root, std::string_view table) {
 std::vector<std::string> top_keys() {
   std::vector<std::string> keys = launch_keys();
   keys.insert(keys.end(), {"source", "kernel", "include", "preinclude", "flags", "require", "args",
-                           "params", "defines", "tune"});
+                           "params", "defines", "tune", "symbols", "trace"});
   return keys;
 }
 
@@ -83,6 +83,7 @@ LaunchFile::LaunchFile(Node root, std::filesystem::path folder)
   }
   if (const Node* work = root_.find("work")) check_work_keys(*work);
   if (const Node* args = root_.find("args")) check_argument_keys(*args);
+  for (const Node& symbol : entries_of(root_, "symbols")) check_argument_keys(symbol);
   for (const char* table : {"params", "defines"}) {
     if (entries_of(root_, table).size() > most_params) {
       throw root_.find(table)->error(text("[{}] has more than {} entries", table, most_params),
@@ -98,12 +99,6 @@ LaunchFile::LaunchFile(Node root, std::filesystem::path folder)
 }
 
 LaunchFile LaunchFile::read(const std::string& path, const Node& replacements) {
-  const std::string extension = lowercase(std::filesystem::path(path).extension().string());
-  if (extension == ".cu" || extension == ".ptx" || extension == ".cubin") {
-    throw Error(
-        path, "is a kernel's source, not a launch file",
-        "Write a launch file with source = \"...\", block and grid: docs/files.md has an example.");
-  }
   Node root = parse_document(read_text(path));
   for (const Node& replacement : replacements.children) root.put(replacement);
   return {std::move(root), std::filesystem::path(path).parent_path()};
@@ -159,6 +154,10 @@ std::vector<std::string> LaunchFile::params_behind(std::string_view key) const {
   std::vector<std::string> found;
   const Node* params = root_.find("params");
   std::vector<const Node*> to_visit = {root_.find(key)};
+  if (key == "defines") {
+    to_visit.clear();
+    for (const Node& macro : entries_of(root_, key)) to_visit.push_back(&macro);
+  }
   while (params != nullptr && !to_visit.empty()) {
     const Node* node = to_visit.back();
     to_visit.pop_back();

@@ -42,6 +42,9 @@ class LaunchFile {
   std::string kernel_name(const Names& names) const;
   std::map<std::string, std::string> defines(const Names& names) const;
 
+  // What was assumed in making it, where no file was given.
+  std::vector<std::string> notes;
+
  private:
   Node root_;
   std::filesystem::path folder_;

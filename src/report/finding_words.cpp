@@ -4,7 +4,9 @@
 #include <cmath>
 
 #include "model/explain/coalescing.hpp"
+#include "model/explain/locate.hpp"
 #include "model/support/math.hpp"
+#include "report/caveat_words.hpp"
 #include "report/occupancy_words.hpp"
 #include "report/units.hpp"
 
@@ -79,6 +81,18 @@ class Narrator {
             "every {} ns.",
             count_words(analysis_.counts.work.requests[MemoryOp::atomic]),
             amount_words(gpu_.memory.atomic_address_ns.value));
+      case Cause::register_spills: return register_spills();
+      case Cause::bank_conflicts: return bank_conflicts();
+      case Cause::divergence: return divergence();
+      case Cause::serial_tail:
+        return "The last block to arrive does the remaining work alone, while the rest of the chip "
+               "is idle.";
+      case Cause::redundant_work:
+        return text(
+            "{} read and write just the same addresses, so each repeats the others' work. Is "
+            "blockIdx missing from an index?",
+            count_words(scenario_.work.copies, "block"));
+      case Cause::load_imbalance: return load_imbalance();
       case Cause::fences: break;
     }
     return text("Each warp waits at {} memory fences, of at least {} ns each.",
@@ -147,6 +161,53 @@ class Narrator {
                 amount_words(fewest_sectors(stream->shape, gpu_.arch)));
   }
 
+  std::string register_spills() const {
+    const int64_t spilled = scenario_.launch.resources.spill_bytes.value_or(0);
+    const std::string reason = spilled > 0
+                                   ? text("At {} registers the compiler spills {} bytes a thread",
+                                          scenario_.launch.resources.registers.value(), spilled)
+                                   : "Values that do not fit in registers, or arrays with a "
+                                     "varying index, live in local memory";
+    return text("{}, and each warp makes {} loads and stores for them.", reason,
+                per_warp(local_requests(scenario_.work)));
+  }
+
+  std::string bank_conflicts() const {
+    const BankedAccess* access = worst_bank_conflict(scenario_.work);
+    if (access == nullptr) return "Lanes of a warp queue for one bank of shared memory.";
+    if (access->is_constant)
+      return text(
+          "A warp asks constant memory for {} different addresses at once, and gets them one at a "
+          "time.",
+          amount_words(access->passes));
+    return text(
+        "A warp's access to shared memory takes {} turns at the banks, where {} would do. Padding "
+        "rows by one element often cures it.",
+        amount_words(access->passes), amount_words(access->least_passes));
+  }
+
+  std::string divergence() const {
+    double active = 0;
+    for (const BlockClass& kind : scenario_.work.classes) {
+      for (const Phase& phase : kind.phases)
+        active += static_cast<double>(kind.blocks) * phase.repeats * phase.warps *
+                  issued_instructions(phase) * phase.lane_share;
+    }
+    return text(
+        "Threads of a warp branch apart, so that only {} of them take part in an average "
+        "instruction.",
+        percent_words(active / analysis_.counts.work.warp_instructions));
+  }
+
+  std::string load_imbalance() const {
+    const BlockClass* longest = longest_class(scenario_.work);
+    const double mean = analysis_.counts.work.warp_instructions / static_cast<double>(blocks_);
+    return text(
+        "The longest blocks run {}× the instructions of the average one, and are still at it when "
+        "the others have ended.",
+        amount_words(longest == nullptr ? 1 : instructions_per_block(*longest) / mean));
+  }
+
   std::string compute() const {
     const WorkTotals& work = analysis_.counts.work;
     const auto cycles = [&](Pipe pipe) {
@@ -182,6 +243,7 @@ std::string change_words(const Change& change) {
   const std::string from = amount_words(change.from);
   const std::string to = amount_words(change.to);
   switch (change.kind) {
+    case Change::Kind::macro:
     case Change::Kind::parameter:
       return text("Set {}={} instead of {}", change.name, change.to, change.from);
     case Change::Kind::block_size:
@@ -213,7 +275,8 @@ std::string cause_words(Cause cause) {
 
 std::string finding_words(const Finding& finding, const Scenario& scenario,
                           const Analysis& analysis) {
-  return Narrator(scenario, analysis).words(finding.cause);
+  return (finding.source ? source_words(*finding.source) + ": " : "") +
+         Narrator(scenario, analysis).words(finding.cause);
 }
 
 std::string advice_words(const Advice& advice, const Analysis& analysis) {

@@ -8,36 +8,43 @@
 namespace wavecast {
 namespace {
 
-Value counts_data(const Analysis* analysis) {
-  const Counts counts = analysis == nullptr ? Counts{} : analysis->counts;
+// A trace that gives no time may still give the counts that do not depend on one.
+Value counts_data(const Analysis* analysis, const Work* traced) {
+  const Counts counts = analysis != nullptr ? analysis->counts
+                        : traced != nullptr ? Counts{totals(*traced)}
+                                            : Counts{};
   const WorkTotals& work = counts.work;
   Value data = Value::record();
+  bool known = analysis != nullptr || traced != nullptr;
   const auto set = [&](std::string_view key, double count) {
-    data.set(key, analysis == nullptr ? Value() : Value::exact(std::round(count)));
+    data.set(key, known ? Value::exact(std::round(count)) : Value());
   };
   set("warp_instructions", work.warp_instructions);
   set("global_load_requests", work.requests[MemoryOp::load]);
   set("global_load_sectors", work.sectors[MemoryOp::load]);
   set("global_store_requests", work.requests[MemoryOp::store]);
   set("global_store_sectors", work.sectors[MemoryOp::store]);
-  set("shared_wavefronts", work.instructions[Pipe::shared]);
+  set("shared_wavefronts", work.shared_passes);
+  known = analysis != nullptr;
   set("l2_sectors", counts.l2_sectors);
   set("dram_read_bytes", counts.dram_read_bytes);
   set("dram_write_bytes", counts.dram_write_bytes);
-  data.set("achieved_occupancy_pct",
-           analysis == nullptr ? Value() : Value(100 * counts.achieved_occupancy));
-  set("duration_ns", analysis == nullptr ? 0 : analysis->time.time_ns);
+  data.set("achieved_occupancy_pct", known ? Value(100 * counts.achieved_occupancy) : Value());
+  set("duration_ns", known ? analysis->time.time_ns : 0);
   return data;
 }
 
 Value finding_data(Cause cause, const Value& cost_us, const std::string& message,
-                   const Value& advice, const Value& advice_time_us) {
+                   const Value& advice, const Value& advice_time_us,
+                   const std::optional<SourceLine>& source = {}) {
   return Value::record()
       .set("cause", name_of(cause))
       .set("cost_us", cost_us)
       .set("message", message)
       .set("advice", advice)
-      .set("advice_time_us", advice_time_us);
+      .set("advice_time_us", advice_time_us)
+      .set("file", source ? Value(source->file) : Value())
+      .set("line", source ? Value(source->line) : Value());
 }
 
 Value findings_data(const Prediction& prediction) {
@@ -54,7 +61,7 @@ Value findings_data(const Prediction& prediction) {
     findings.add(finding_data(finding.cause, finding.cost_ns / 1e3,
                               finding_words(finding, prediction.scenario, analysis),
                               advice ? Value(advice_words(*advice, analysis)) : Value(),
-                              advice ? Value(advice->time_ns / 1e3) : Value()));
+                              advice ? Value(advice->time_ns / 1e3) : Value(), finding.source));
   }
   return findings;
 }
@@ -77,7 +84,10 @@ Value prediction_data(const Prediction* prediction) {
     data.set("bound", name_of(Cause::cannot_launch));
   }
   data.set("findings", known ? findings_data(*prediction) : Value::list())
-      .set("counts", counts_data(analysis));
+      .set("counts",
+           counts_data(analysis, known && prediction->trace && prediction->trace->trace.work
+                                     ? &*prediction->trace->trace.work
+                                     : nullptr));
   const OccupancyQuery query = known ? query_of(prediction->scenario.launch) : OccupancyQuery{};
   return data.merge(launch_data(known ? &query : nullptr));
 }

@@ -1,6 +1,7 @@
 // One launch of one kernel on one GPU, worked out as far as it can be.
 #pragma once
 
+#include "input/trace_table.hpp"
 #include "model/explain/analysis.hpp"
 #include "report/chosen_gpu.hpp"
 
@@ -12,6 +13,7 @@ struct Prediction {
   std::optional<Analysis> analysis;  // Absent if it cannot launch, or its work is unknown.
   std::vector<std::string> notes;
   std::vector<std::string> warnings;
+  std::optional<StoredTrace> trace;  // Where its work comes from one.
 };
 
 // The JSON keys of `analyze`. All are null without a prediction.

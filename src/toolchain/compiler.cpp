@@ -5,10 +5,12 @@
 #include <cctype>
 #include <cstdlib>
 
+#include "input/declaration.hpp"
 #include "input/text_file.hpp"
 #include "model/gpu/architecture.hpp"
 #include "model/support/error.hpp"
 #include "model/support/text.hpp"
+#include "toolchain/headers.hpp"
 #include "toolchain/kernel_names.hpp"
 #include "toolchain/process.hpp"
 
@@ -111,9 +113,18 @@ CompiledKernel from_cubin(std::string bytes, const std::string& kernel, const fs
   return {cubin.kernels[find_kernel(kernel, names)], cubin.architecture, std::move(bytes), ""};
 }
 
+std::string entry_in(const std::string& ptx, const CompileRequest& request) {
+  std::vector<std::string> entries = words_after(without_comments(ptx), ".entry ");
+  std::ranges::sort(entries);
+  entries.erase(std::unique(entries.begin(), entries.end()), entries.end());
+  return entries[find_kernel(request.kernel, entries)];
+}
+
 class Build {
  public:
   explicit Build(const CompileRequest& request) : request_(request) {}
+
+  const std::vector<std::string>& headers() const { return headers_; }
 
   CompiledKernel from_cuda() {
     const std::string nvcc = require_tool("nvcc", request_.source);
@@ -126,14 +137,17 @@ class Build {
       to_ptx.push_back("-I" + plain_path(folder));
     for (const auto& [name, value] : request_.defines)
       to_ptx.push_back(text("-D{}={}", name, value));
-    to_ptx.insert(to_ptx.end(), {"-ptx", folder_.write("kernel.cu", wrapper()), "-o",
-                                 folder_.path("kernel.ptx")});
+    to_ptx.insert(to_ptx.end(),
+                  {"-MD", "-MF", folder_.path("kernel.d"), "-ptx",
+                   folder_.write("kernel.cu", wrapper()), "-o", folder_.path("kernel.ptx")});
     run_tool(to_ptx, request_.source);
+    headers_ =
+        files_in_rule(read_bytes(folder_.path("kernel.d"), max_source_bytes), folder_.path(""));
     const std::string ptx = read_bytes(folder_.path("kernel.ptx"), max_source_bytes);
 
     // Only the chosen entry is assembled: real files hold hundreds.
     const std::vector<std::string> marked = words_after(ptx, text("{} =", entry_marker));
-    const std::string entry = marked.empty() ? entry_in(ptx) : marked.front();
+    const std::string entry = marked.empty() ? entry_in(ptx, request_) : marked.front();
     command.insert(command.end(), {"-cubin", "-Xptxas=-v"});
     if (is_plain(entry)) command.push_back("-Xptxas=-e," + entry);
     return assemble(command, entry, ptx);
@@ -147,8 +161,8 @@ class Build {
                   "Make it with nvcc -ptx.");
     choose_target(ptxas, targets.front());
     folder_.write("kernel.ptx", ptx);
-    const std::string entry = entry_in(ptx);
-    Command command = {ptxas, "-arch=" + target_, "-v", "-e", entry};
+    const std::string entry = entry_in(ptx, request_);
+    Command command = {ptxas, "-arch=" + target_, "-v", "-lineinfo", "-e", entry};
     std::erase(flags_, "-Xptxas");
     command.insert(command.end(), flags_.begin(), flags_.end());
     return assemble(command, entry, ptx);
@@ -218,13 +232,6 @@ class Build {
     return code;
   }
 
-  std::string entry_in(const std::string& ptx) const {
-    std::vector<std::string> entries = words_after(without_comments(ptx), ".entry ");
-    std::ranges::sort(entries);
-    entries.erase(std::unique(entries.begin(), entries.end()), entries.end());
-    return entries[find_kernel(request_.kernel, entries)];
-  }
-
   CompiledKernel assemble(Command command, const std::string& entry, const std::string& ptx) const {
     command.insert(command.end(), {folder_.path("kernel.ptx"), "-o", folder_.path("kernel.cubin")});
     const std::string log = run_tool(command, request_.source);
@@ -241,22 +248,80 @@ class Build {
   TemporaryFolder folder_;
   std::string target_;
   Command flags_;
+  std::vector<std::string> headers_;
   int links_ = 0;
 };
 
-CompiledKernel compile_anew(const CompileRequest& request) {
-  const std::string name = request.source.string();
-  std::string bytes = read_bytes(name, max_source_bytes);
-  switch (kind_of(request.source, bytes)) {
-    case SourceKind::cubin: return from_cubin(std::move(bytes), request.kernel, request.source);
-    case SourceKind::ptx:
-      // Some tools save PTX with its C string's terminator.
-      while (bytes.ends_with('\0') && bytes.find('\0') + 1 == bytes.size()) bytes.pop_back();
-      return Build(request).from_ptx(decode_text(name, std::move(bytes)).text);
-    case SourceKind::cuda: break;
+std::string text_of(const fs::path& source, std::string bytes) {
+  // Some tools save PTX with its C string's terminator.
+  while (bytes.ends_with('\0') && bytes.find('\0') + 1 == bytes.size()) bytes.pop_back();
+  return decode_text(source.string(), std::move(bytes)).text;
+}
+
+// All but the headers, which are known only afterwards.
+Cache::Parts key_of(const CompileRequest& request, const std::string& source_text) {
+  Cache::Parts key = {"compile", hash_of(source_text), fs::absolute(request.source).string(),
+                      request.kernel, request.architecture};
+  for (const fs::path& folder : request.include_folders)
+    key.push_back("include " + fs::absolute(folder).string());
+  for (const fs::path& header : request.preincludes)
+    key.push_back("preinclude " + fs::absolute(header).string());
+  for (const std::string& flag : request.flags)
+    key.push_back(text("flag {} {}", flag, fs::current_path().string()));
+  for (const auto& [name, value] : request.defines)
+    key.push_back(text("define {}={}", name, value));
+  for (const char* tool : {"nvcc", "ptxas"})
+    key.push_back(identity_of(find_cuda_tool(tool).value_or("")));
+  for (const char* name :
+       {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN", "CPATH", "CPLUS_INCLUDE_PATH"})
+    key.emplace_back(std::getenv(name) == nullptr ? "" : std::getenv(name));
+  return key;
+}
+
+CompiledKernel build_or_recall(const CompileRequest& request, SourceKind kind,
+                               const std::string& source_text, const Cache& cache) {
+  enum Part { headers, entry, cubin, ptx, spill_bytes, parts };
+  const Cache::Parts key = key_of(request, source_text);
+  if (std::optional<Cache::Parts> kept = cache.find(key);
+      kept && kept->size() == parts && still_matches(kept->at(headers))) {
+    CompiledKernel compiled =
+        from_cubin(std::move(kept->at(cubin)), kept->at(entry), request.source);
+    compiled.ptx = std::move(kept->at(ptx));
+    if (!kept->at(spill_bytes).empty())
+      compiled.kernel.resources.spill_bytes = std::stoll(kept->at(spill_bytes));
+    return compiled;
   }
-  decode_text(name, std::move(bytes));  // Refuses a fatbin or archive before nvcc chokes on it.
-  return Build(request).from_cuda();
+  const fs::file_time_type start = fs::file_time_type::clock::now();
+  Build build(request);
+  CompiledKernel compiled =
+      kind == SourceKind::ptx ? build.from_ptx(source_text) : build.from_cuda();
+  const std::optional<int64_t>& spills = compiled.kernel.resources.spill_bytes;
+  if (const std::optional<std::string> read = fingerprint(build.headers(), start))
+    cache.store(key, {*read, compiled.kernel.mangled_name, compiled.cubin, compiled.ptx,
+                      spills ? std::to_string(*spills) : ""});
+  return compiled;
+}
+
+std::shared_ptr<const CompiledKernel> finished(CompiledKernel compiled, const fs::path& source) {
+  compiled.ptx_name = source.string() + (kind_of(source, "") == SourceKind::ptx ? "" : ".ptx");
+  compiled.hash = hash_of(hash_of(compiled.cubin) + hash_of(compiled.ptx) + compiled.ptx_name +
+                          " " + compiled.kernel.mangled_name);
+  return std::make_shared<const CompiledKernel>(std::move(compiled));
+}
+
+CompiledKernel compile_anew(const CompileRequest& request, const Cache& cache) {
+  std::string bytes = read_bytes(request.source.string(), max_source_bytes);
+  const SourceKind kind = kind_of(request.source, bytes);
+  if (kind == SourceKind::cubin)
+    return from_cubin(std::move(bytes), request.kernel, request.source);
+  // Decoding refuses a fatbin or archive before nvcc chokes on it.
+  const std::string source_text = text_of(request.source, std::move(bytes));
+  CompiledKernel compiled = build_or_recall(request, kind, source_text, cache);
+  if (kind == SourceKind::cuda)
+    compiled.parameter_names =
+        parameter_names(source_text, short_name(compiled.kernel.mangled_name),
+                        compiled.kernel.parameter_bytes.size());
+  return compiled;
 }
 
 }  // namespace
@@ -268,8 +333,18 @@ bool can_compile(const fs::path& source) {
 
 std::shared_ptr<const CompiledKernel> Compiler::compile(const CompileRequest& request) {
   std::shared_ptr<const CompiledKernel>& known = done_[request];
-  if (!known) known = std::make_shared<const CompiledKernel>(compile_anew(request));
+  if (!known) known = finished(compile_anew(request, cache_), request.source);
   return known;
+}
+
+std::shared_ptr<const CompiledKernel> Compiler::unassembled(const CompileRequest& request) {
+  CompiledKernel compiled = {
+      {},
+      request.architecture,
+      "",
+      text_of(request.source, read_bytes(request.source.string(), max_source_bytes))};
+  compiled.kernel.mangled_name = entry_in(compiled.ptx, request);
+  return finished(std::move(compiled), request.source);
 }
 
 }  // namespace wavecast

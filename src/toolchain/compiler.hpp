@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "input/cubin.hpp"
+#include "toolchain/cache.hpp"
 
 namespace wavecast {
 
@@ -25,20 +26,27 @@ struct CompileRequest {
 
 struct CompiledKernel {
   CubinKernel kernel;
-  std::string architecture;  // The nearest to the one asked for that could be had.
-  std::string cubin;
-  std::string ptx;  // Empty if the source was a cubin.
+  std::string architecture;                  // The nearest to the one asked for that could be had.
+  std::string cubin;                         // Empty if there was no assembler.
+  std::string ptx;                           // Empty if the source was a cubin.
+  std::string ptx_name;                      // What messages call it.
+  std::vector<std::string> parameter_names;  // As far as the source shows them.
+  std::string hash;                          // Of all the above.
 };
 
 // Whether the tool that this source needs is installed.
 bool can_compile(const std::filesystem::path& source);
 
-// Remembers what it has compiled, for sweeps that come back to the same code.
+// Remembers what it has compiled, here and on disk.
 class Compiler {
  public:
   std::shared_ptr<const CompiledKernel> compile(const CompileRequest& request);
 
+  // A .ptx file as it is, for a machine with no assembler. It has no resources.
+  static std::shared_ptr<const CompiledKernel> unassembled(const CompileRequest& request);
+
  private:
+  Cache cache_;
   std::map<CompileRequest, std::shared_ptr<const CompiledKernel>> done_;
 };
 

@@ -1,0 +1,28 @@
+// A user's kernel on the GPU, with its buffers and symbols filled.
+#pragma once
+
+#include <deque>
+
+#include "measure/bench.hpp"
+#include "measure/cuda/kernel.hpp"
+
+namespace wavecast {
+
+void upload(const BufferRecipe& buffer, CUdeviceptr address);
+
+class LoadedKernel {
+ public:
+  LoadedKernel(const KernelRun& run, CUstream stream);
+
+  void enqueue() { kernel_.enqueue(argument_pointers_.data()); }
+  const std::deque<DeviceMemory>& buffers() const { return buffers_; }
+
+ private:
+  Owned<CUmodule> module_;
+  Kernel kernel_;
+  std::deque<DeviceMemory> buffers_;
+  std::vector<std::vector<std::byte>> arguments_;
+  std::vector<void*> argument_pointers_;
+};
+
+}  // namespace wavecast

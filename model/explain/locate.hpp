@@ -1,0 +1,17 @@
+// The place in the source where most of a cause's cost arises.
+#pragma once
+
+#include "model/timing/scenario.hpp"
+
+namespace wavecast {
+
+// Null where the work has none.
+const BankedAccess* worst_bank_conflict(const Work& work);
+const BlockClass* longest_class(const Work& work);
+// Over the launch.
+double local_requests(const Work& work);
+
+// Nothing for a cause that lies in the launch or the GPU, or for work that was not traced.
+std::optional<SourceLine> locate(Cause cause, const Scenario& scenario);
+
+}  // namespace wavecast

@@ -1,0 +1,22 @@
+#include "model/support/components.hpp"
+
+#include <boost/graph/adjacency_list.hpp>
+#include <boost/graph/strong_components.hpp>
+
+namespace wavecast {
+
+std::vector<std::vector<uint32_t>> components_in_order(const Successors& graph) {
+  if (graph.empty()) return {};
+  boost::adjacency_list<> edges(graph.size());
+  for (size_t from = 0; from < graph.size(); ++from) {
+    for (const uint32_t to : graph[from]) boost::add_edge(from, to, edges);
+  }
+  // Tarjan's algorithm numbers a component after all those that it leads to.
+  std::vector<size_t> number(graph.size());
+  std::vector<std::vector<uint32_t>> components(boost::strong_components(edges, number.data()));
+  for (uint32_t node = 0; node < graph.size(); ++node)
+    components[components.size() - 1 - number[node]].push_back(node);
+  return components;
+}
+
+}  // namespace wavecast

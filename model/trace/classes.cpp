@@ -1,0 +1,123 @@
+#include "model/trace/classes.hpp"
+
+#include <algorithm>
+
+#include "model/trace/phases.hpp"
+
+namespace wavecast::trace {
+namespace {
+
+constexpr size_t max_classes = 8;
+using Members = std::vector<const BlockSample*>;
+
+std::vector<Members> group_by_size(Members samples) {
+  std::ranges::stable_sort(samples, {},
+                           [](const BlockSample* sample) { return size_of(sample->profile); });
+  for (double ratio = 1.15;; ratio *= 1.15) {
+    std::vector<Members> groups;
+    for (const BlockSample* sample : samples) {
+      if (groups.empty() ||
+          size_of(sample->profile) > ratio * size_of(groups.back().front()->profile))
+        groups.emplace_back();
+      groups.back().push_back(sample);
+    }
+    if (groups.size() <= max_classes) return groups;
+  }
+}
+
+// The last block to take a ticket does extra work, after all the others have done theirs.
+const BlockSample* find_finisher(const LaunchState& state, const Sampling& sampling) {
+  const Profile& usual = sampling.samples[sampling.reference].profile;
+  for (const BlockSample& sample : sampling.samples) {
+    const bool is_last = sample.block == state.launch.grid.count() - 1 && sample.block > 0;
+    if (!is_last || !sample.ticket) continue;
+    for (const auto& [key, counts] : sample.profile.streams) {
+      if (!usual.streams.contains(key)) return &sample;
+    }
+  }
+  return nullptr;
+}
+
+// The loop, or else the line, in which these blocks spend the most beyond what `usual` ones do.
+std::optional<SourceLine> where_extra_time_goes(const LaunchState& state, const Profile& own,
+                                                const Profile& usual) {
+  const Program& program = state.program;
+  std::optional<SourceLine> found;
+  double most = 0;
+  for (size_t i = 0; i < program.blocks.size(); ++i) {
+    const BasicBlock& block = program.blocks[i];
+    const double extra = (own.threads[i] - usual.threads[i]) * (block.end - block.first);
+    if (extra <= most) continue;
+    most = extra;
+    found =
+        program.source_of(block.loop == none ? block.first : state.loops[block.loop].instruction);
+  }
+  return found;
+}
+
+void add_local_memory(Work& work, double frame_bytes, double threads, double sector_bytes) {
+  double loaded_bytes = 0;
+  for (const BlockClass& kind : work.classes) {
+    for (const Phase& phase : kind.phases) {
+      for (const MemoryStream& stream : phase.streams) {
+        if (stream.buffer != work.buffers.size() || stream.op != MemoryOp::load) continue;
+        loaded_bytes += static_cast<double>(kind.blocks) * phase.repeats * phase.warps *
+                        stream.requests * stream.shape.sectors * sector_bytes;
+      }
+    }
+  }
+  Buffer& local = work.buffers.emplace_back(Buffer{"local memory", {}, true});
+  const double per_block = loaded_bytes / static_cast<double>(work.blocks());
+  const double in_use = std::min(frame_bytes * threads, per_block);
+  if (in_use > 0) local.regions.push_back({in_use, in_use / per_block, Sharing::block});
+}
+
+}  // namespace
+
+Work assemble_work(const LaunchState& state, const Sampling& sampling, const Listing& listing,
+                   const InstructionSet& set) {
+  const Reuse reuse = find_reuse(state, sampling);
+  Evidence evidence = {state, listing, set, reuse};
+  Work work;
+  for (const auto& [buffer, found] : reuse.buffers) {
+    evidence.buffer_index[buffer] = work.buffers.size();
+    work.buffers.push_back({state.buffers[buffer].name, found.regions});
+  }
+  const BlockSample* finisher = find_finisher(state, sampling);
+  Members others;
+  Profile mean;
+  for (const BlockSample& sample : sampling.samples) {
+    if (&sample != finisher) others.push_back(&sample);
+    add_to(mean, sample.profile,
+           static_cast<double>(sample.blocks) / static_cast<double>(state.launch.grid.count()));
+  }
+  std::vector<Members> groups = group_by_size(others);
+  if (finisher != nullptr) groups.push_back({finisher});
+
+  double frame_bytes = 0;
+  for (const Members& members : groups) {
+    BlockClass kind = {INT64_MAX};
+    for (const BlockSample* sample : members) {
+      kind.blocks += sample->blocks;
+      kind.first_block = std::min(kind.first_block, sample->first_block);
+      kind.last_block = std::max(kind.last_block.value_or(0), sample->last_block);
+    }
+    Profile profile;
+    for (const BlockSample* sample : members)
+      add_to(profile, sample->profile,
+             static_cast<double>(sample->blocks) / static_cast<double>(kind.blocks));
+    ClassWork found = work_of(evidence, profile);
+    frame_bytes = std::max(frame_bytes, found.local_frame_bytes);
+    kind.phases = std::move(found.phases);
+    kind.finishes_alone = members.front() == finisher;
+    kind.source = where_extra_time_goes(state, profile, mean);
+    work.classes.push_back(std::move(kind));
+  }
+  if (frame_bytes > 0)
+    add_local_memory(work, frame_bytes, static_cast<double>(state.launch.block.count()),
+                     state.geometry.sector_bytes);
+  work.copies = static_cast<double>(sampling.copies);
+  return work;
+}
+
+}  // namespace wavecast::trace

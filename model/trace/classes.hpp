@@ -1,0 +1,12 @@
+// Sorts the sampled blocks into a few classes of like cost, and builds the launch's Work from them.
+#pragma once
+
+#include "model/trace/machine/listing.hpp"
+#include "model/trace/sampling.hpp"
+
+namespace wavecast::trace {
+
+Work assemble_work(const LaunchState& state, const Sampling& sampling, const Listing& listing,
+                   const InstructionSet& set);
+
+}  // namespace wavecast::trace

@@ -1,0 +1,92 @@
+// Instructions whose lanes exchange values.
+#include <algorithm>
+
+#include "model/trace/compute/step.hpp"
+
+namespace wavecast::trace {
+namespace {
+
+// The lanes that take part with this one. The last input names them.
+LaneMask members(const Step& step, size_t lane) {
+  const size_t count = step.instruction.inputs.size();
+  return count < 2 ? step.mask : step.mask & static_cast<LaneMask>(step.in(count - 1)[lane]);
+}
+
+void shuffle(const Step& step) {
+  Lanes in_range{};
+  step.write(0, step.gather([&](size_t own) {
+    const auto lane = static_cast<int>(own);
+    const auto distance = static_cast<int>(step.in(1)[own] & 31);
+    const auto segment = static_cast<int>(step.in(2)[own] >> 8 & 31);
+    const int edge = (lane & segment) | (static_cast<int>(step.in(2)[own] & 31) & ~segment);
+    const int from = step.has(Modifier::up)     ? lane - distance
+                     : step.has(Modifier::down) ? lane + distance
+                     : step.has(Modifier::bfly) ? lane ^ distance
+                                                : (lane & segment) | (distance & ~segment);
+    const bool valid = step.has(Modifier::up) ? from >= edge : from <= edge;
+    in_range[own] = valid ? 1 : 0;
+    return step.in(0)[valid ? static_cast<size_t>(from) : own];
+  }));
+  step.write(1, in_range);
+}
+
+void vote(const Step& step) {
+  const LaneMask in_favour = step.registers.lanes_where(step.instruction.input(0));
+  step.write(0, step.gather([&](size_t lane) -> LaneMask {
+    const LaneMask voters = members(step, lane);
+    const LaneMask ayes = in_favour & voters;
+    if (step.has(Modifier::ballot)) return ayes;
+    if (step.has(Modifier::any)) return ayes != 0 ? 1 : 0;
+    return ayes == voters || (step.has(Modifier::uni) && ayes == 0) ? 1 : 0;
+  }));
+}
+
+void match(const Step& step) {
+  Lanes all_same{};
+  step.write(0, step.gather([&](size_t lane) {
+    LaneMask same = 0;
+    for_each_lane(members(step, lane), [&](size_t other) {
+      if (low_bits(step.in(0)[lane] ^ step.in(0)[other], step.instruction.type().bits) == 0)
+        same |= 1U << other;
+    });
+    all_same[lane] = same == members(step, lane) ? 1 : 0;
+    return step.has(Modifier::any) || all_same[lane] != 0 ? same : 0;
+  }));
+  step.write(1, all_same);
+}
+
+int64_t reduce(const Step& step, LaneMask lanes) {
+  std::optional<int64_t> result;
+  for_each_lane(lanes, [&](size_t lane) {
+    const auto value =
+        static_cast<int64_t>(extended(step.in(0)[lane], {step.instruction.type().kind, 32}));
+    result = !result                       ? value
+             : step.has(Modifier::add)     ? *result + value
+             : step.has(Modifier::min)     ? std::min(*result, value)
+             : step.has(Modifier::max)     ? std::max(*result, value)
+             : step.has(Modifier::bit_and) ? *result & value
+             : step.has(Modifier::bit_or)  ? *result | value
+                                           : *result ^ value;
+  });
+  return result.value_or(0);
+}
+
+}  // namespace
+
+void compute_collective(const Step& step) {
+  const auto leader = static_cast<size_t>(std::countr_zero(step.mask));
+  switch (step.instruction.op) {
+    case Op::shfl: return shuffle(step);
+    case Op::vote: return vote(step);
+    case Op::match: return match(step);
+    case Op::redux:
+      return step.write(
+          0, step.gather([&](size_t lane) { return reduce(step, members(step, lane)); }));
+    case Op::activemask: return step.write(0, step.gather([&](size_t) { return step.mask; }));
+    default: break;
+  }
+  step.write(0, step.gather([&](size_t) { return leader; }));
+  step.write(1, step.gather([&](size_t lane) { return lane == leader; }));
+}
+
+}  // namespace wavecast::trace

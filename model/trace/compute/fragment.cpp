@@ -1,0 +1,120 @@
+#include "model/trace/compute/fragment.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "model/trace/compute/float_format.hpp"
+
+namespace wavecast::trace {
+namespace {
+
+using Role = Fragment::Role;
+
+// Of D, A, B and C. A `wmma` of halves names only the first and the last.
+std::array<Type, 4> product_types(const Instruction& instruction) {
+  const std::array<Type, 4>& written = instruction.types;
+  if (instruction.op == Op::mma || written[2].kind != Type::Kind::bits) return written;
+  constexpr Type half = {Type::Kind::f16, 16};
+  return {written[0], half, half, written[1]};
+}
+
+std::vector<double> read_matrix(const Step& step, const Fragment& fragment, size_t first_input) {
+  std::vector<double> matrix(fragment.rows * fragment.columns);
+  const Type type = fragment.type;
+  for (size_t lane = 0; lane < warp_lanes; ++lane) {
+    for (size_t i = 0; i < fragment.per_lane(); ++i) {
+      const uint64_t bits = step.in(first_input + i / fragment.per_register())[lane] >>
+                            i % fragment.per_register() * type.bits;
+      const Fragment::Place at = fragment.place(lane, i);
+      matrix[at.row * fragment.columns + at.column] =
+          type.is_float() ? decode_float(bits, type)
+                          : static_cast<double>(static_cast<int64_t>(extended(bits, type)));
+    }
+  }
+  return matrix;
+}
+
+void transpose(const Step& step) {
+  step.write(0, step.gather([&](size_t lane) {
+    const auto element = [&](size_t column) {
+      return step.in(0)[column * 4 + lane / 8] >> lane / 4 % 2 * 16 & 0xffff;
+    };
+    return element(lane % 4 * 2) | element(lane % 4 * 2 + 1) << 16;
+  }));
+}
+
+}  // namespace
+
+Fragment::Fragment(const Instruction& instruction, Role of_role, Type of_type)
+    : role(of_role),
+      type{of_type.kind, of_type.bits},
+      rows(instruction.shape[role == Role::b ? 2 : 0]),
+      columns(instruction.shape[role == Role::a ? 2 : 1]) {}
+
+bool Fragment::is_regular() const {
+  const size_t across = role == Role::b ? columns : rows;
+  const size_t along = role == Role::b ? rows : columns;
+  return across > 0 && along > 0 && across % 8 == 0 && along % (4 * run()) == 0 && type.bits >= 4 &&
+         per_lane() <= 64;
+}
+
+Fragment::Place Fragment::place(size_t lane, size_t element) const {
+  // Tiles of 8 lines, in each of which four lanes hold a run of elements apiece.
+  const size_t tile = element % per_lane() / run();
+  const size_t tiles_across = (role == Role::b ? columns : rows) / 8;
+  const size_t across = tile % tiles_across * 8 + lane / 4;
+  const size_t along = (tile / tiles_across * 4 + lane % 4) * run() + element % run();
+  return role == Role::b ? Place{along, across} : Place{across, along};
+}
+
+Fragment moved_fragment(const Instruction& instruction) {
+  const Role role = instruction.has(Modifier::a)   ? Role::a
+                    : instruction.has(Modifier::b) ? Role::b
+                                                   : Role::accumulator;
+  return {instruction, role, instruction.type()};
+}
+
+double tensor_units(const Instruction& instruction) {
+  const auto [m, n, k] = instruction.shape;
+  const double bits = product_types(instruction)[1].bits;
+  // Doubles cost four times their width.
+  return 1.0 * m * n * k * (bits == 64 ? 4 : 1) * bits / (16 * 8 * 16 * 16);
+}
+
+bool compute_matrix(const Step& step) {
+  const Instruction& instruction = step.instruction;
+  if (instruction.op == Op::movmatrix) {
+    transpose(step);
+    return true;
+  }
+  const std::array<Type, 4> types = product_types(instruction);
+  const Fragment d(instruction, Role::accumulator, types[0]);
+  const Fragment a(instruction, Role::a, types[1]);
+  const Fragment b(instruction, Role::b, types[2]);
+  const Fragment c(instruction, Role::accumulator, types[3]);
+  if (!a.is_regular() || !b.is_regular() || !c.is_regular() || !d.is_regular()) return false;
+  const std::vector<double> left = read_matrix(step, a, 0);
+  const std::vector<double> right = read_matrix(step, b, instruction.groups[0]);
+  const std::vector<double> addend =
+      read_matrix(step, c, size_t{instruction.groups[0]} + instruction.groups[1]);
+  const auto element = [&](Fragment::Place at) {
+    double sum = addend[at.row * c.columns + at.column];
+    for (size_t k = 0; k < a.columns; ++k)
+      sum += left[at.row * a.columns + k] * right[k * b.columns + at.column];
+    if (d.type.is_float()) return encode_float(sum, d.type);
+    const double limit = step.has(Modifier::satfinite) ? 0x1p31 : 0x1p52;
+    return static_cast<uint64_t>(
+        std::isnan(sum) ? 0 : static_cast<int64_t>(std::clamp(sum, -limit, limit - 1)));
+  };
+  for (size_t result = 0; result < instruction.results.size(); ++result) {
+    step.write(result, step.gather([&](size_t lane) {
+      uint64_t packed = 0;
+      for (size_t i = 0; i < d.per_register(); ++i)
+        packed |= element(d.place(lane, result * d.per_register() + i)) << i * d.type.bits;
+      return packed;
+    }));
+  }
+  return true;
+}
+
+}  // namespace wavecast::trace

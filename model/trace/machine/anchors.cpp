@@ -1,0 +1,171 @@
+#include "model/trace/machine/anchors.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "model/trace/compute/fragment.hpp"
+
+namespace wavecast::trace {
+namespace {
+
+// How surely one PTX instruction becomes exactly one machine instruction of its role.
+double trust_in(const Instruction& instruction, Role role) {
+  switch (role) {
+    case Role::load:
+    case Role::store: return instruction.op == Op::ld || instruction.op == Op::st ? 4 : 0;
+    case Role::tensor:
+      return instruction.types[1].bits == 16 || instruction.types[2].kind == Type::Kind::bits ? 4
+                                                                                              : 0;
+    case Role::async_copy:
+    case Role::barrier:
+    case Role::shuffle: return 4;
+    case Role::atomic:
+    case Role::fp32:
+    case Role::fp64:
+    case Role::sfu: return 1;
+    case Role::fp16: return 0.5;
+    default: return 0;
+  }
+}
+
+double sum_of(const std::map<uint32_t, double>& copies) {
+  double sum = 0;
+  for (const auto& [block, count] : copies) sum += count;
+  return sum;
+}
+
+class Finder {
+ public:
+  Finder(const Program& program, const Listing& listing, const std::vector<double>& threads)
+      : program_(program), listing_(listing), threads_(threads), made_(program.code.size()) {
+    for (uint32_t block = 0; block < listing.decoded_blocks; ++block) {
+      for (uint32_t i = listing.blocks[block].first; i < listing.blocks[block].end; ++i) {
+        if (listing.code[i].origin != none)
+          made_[listing.code[i].origin].push_back({block, &listing.code[i]});
+      }
+    }
+  }
+
+  std::vector<Anchor> find() {
+    std::map<uint32_t, Anchor> surest_in_loop;
+    for (uint32_t block = 0; block < program_.blocks.size(); ++block) {
+      std::vector<Anchor> found = sure_anchors(block);
+      if (found.empty()) found = rough_anchors(block);
+      for (Anchor& anchor : found) {
+        anchor.count = threads_[block];
+        Anchor& surest = surest_in_loop[program_.blocks[block].loop];
+        if (anchor.count * anchor.shortfall_weight > surest.count * surest.shortfall_weight)
+          surest = anchor;
+        add(anchor);
+      }
+    }
+    for (const auto& [loop, anchor] : surest_in_loop) {
+      if (loop != none) share_among_copies(program_.loops[loop], anchor);
+    }
+    std::vector<Anchor> all;
+    for (auto& [key, anchor] : anchors_) all.push_back(std::move(anchor));
+    return all;
+  }
+
+ private:
+  struct Made {
+    uint32_t block;
+    const MachineInstruction* instruction;
+  };
+
+  void add(const Anchor& anchor) {
+    if (anchor.copies.empty()) return;
+    const auto [known, is_new] = anchors_.emplace(std::pair(anchor.copies, anchor.count), anchor);
+    if (is_new) return;
+    known->second.shortfall_weight += anchor.shortfall_weight;
+    known->second.excess_weight += anchor.excess_weight;
+  }
+
+  std::vector<Anchor> sure_anchors(uint32_t block) const {
+    std::vector<Anchor> found;
+    Anchor shared = {{}, 0, 0.5, 0.05};
+    double shared_bytes = 0;
+    for (uint32_t i = program_.blocks[block].first; i < program_.blocks[block].end; ++i) {
+      const Instruction& instruction = program_.code[i];
+      const Role role = role_of(instruction);
+      const bool plain_shared = role == Role::shared && instruction.op <= Op::st;
+      if (plain_shared) shared_bytes += instruction.type().bytes() * instruction.vector;
+      const double trust = trust_in(instruction, role);
+      // Arithmetic may be done ahead of the branch that needs it. Memory accesses never are.
+      Anchor anchor = {{}, 0, trust, role >= Role::shuffle ? trust : trust / 4};
+      for (const Made& made : made_[i]) {
+        if (made.instruction->role != role) continue;
+        // The assembler joins neighbouring shared accesses, so those count by their bytes.
+        if (plain_shared) shared.copies[made.block] += made.instruction->bytes;
+        anchor.copies[made.block] +=
+            role == Role::tensor
+                ? made.instruction->tensor_units / std::max(tensor_units(instruction), 0.5)
+                : 1;
+        if (made.instruction->is_conditional) anchor.excess_weight = 0.01;
+      }
+      if (trust > 0 && !anchor.copies.empty()) found.push_back(std::move(anchor));
+    }
+    for (auto& [at, bytes] : shared.copies) bytes /= shared_bytes;
+    if (!shared.copies.empty()) found.push_back(std::move(shared));
+    return found;
+  }
+
+  // Integer arithmetic is merged and split freely. The line with the most copies has lost fewest.
+  std::vector<Anchor> rough_anchors(uint32_t block) const {
+    Anchor widest = {{}, 0, 0.25, 0.03};
+    Anchor present = {{}, 0, 0.1, 0.01};
+    for (uint32_t i = program_.blocks[block].first; i < program_.blocks[block].end; ++i) {
+      const Instruction& instruction = program_.code[i];
+      std::map<uint16_t, std::map<uint32_t, double>> by_opcode;
+      for (const Made& made : made_[i]) {
+        if (made.instruction->role == Role::other || made.instruction->role >= Role::local_load)
+          continue;
+        ++by_opcode[made.instruction->opcode][made.block];
+        present.copies[made.block] = 1;
+      }
+      const bool expands = instruction.op == Op::div || instruction.op == Op::rem ||
+                           instruction.op == Op::mov || instruction.type().bits == 64 ||
+                           instruction.op >= Op::movmatrix;
+      for (const auto& [opcode, copies] : by_opcode) {
+        if (!expands && sum_of(copies) > sum_of(widest.copies)) widest.copies = copies;
+      }
+    }
+    return {widest.copies.empty() ? present : widest};
+  }
+
+  // An unrolled loop is a cascade, and its widest copy takes only whole multiples of its width.
+  void share_among_copies(const Loop& loop, const Anchor& anchor) {
+    const double entries = threads_[loop.header] - threads_[loop.latch];
+    if (entries <= 1e-9 * threads_[loop.header]) return;
+    std::map<double, Anchor, std::greater<>> by_width;
+    for (const auto& [block, copies] : anchor.copies) {
+      if (copies >= 2) by_width[copies].copies[block] = 1;
+    }
+    double trips = anchor.count / entries;
+    const bool all_alike = std::abs(trips - std::round(trips)) < 1e-6;
+    for (auto& [width, limit] : by_width) {
+      const double rounds =
+          all_alike ? std::floor(trips / width + 1e-6)
+                    : std::max(std::floor(trips / width) - 0.5, (trips - (width - 1) / 2) / width);
+      limit.count = entries * std::max(rounds, 0.0);
+      limit.excess_weight = 0.05 * width;
+      trips -= std::max(rounds, 0.0) * width;
+      add(limit);
+    }
+  }
+
+  const Program& program_;
+  const Listing& listing_;
+  const std::vector<double>& threads_;
+  std::vector<std::vector<Made>> made_;  // By PTX instruction.
+  std::map<std::pair<std::map<uint32_t, double>, double>, Anchor> anchors_;
+};
+
+}  // namespace
+
+std::vector<Anchor> find_anchors(const Program& program, const Listing& listing,
+                                 const std::vector<double>& threads) {
+  return Finder(program, listing, threads).find();
+}
+
+}  // namespace wavecast::trace

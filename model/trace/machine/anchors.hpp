@@ -1,0 +1,21 @@
+// What the PTX's counts say about the machine code's.
+#pragma once
+
+#include "model/trace/machine/listing.hpp"
+
+namespace wavecast::trace {
+
+// Machine blocks that between them should do something a known number of times. The labels that
+// these rest on are noisy, so each is a vote with a weight, not a fact.
+struct Anchor {
+  std::map<uint32_t, double> copies;  // By machine block.
+  double count = 0;
+  double shortfall_weight = 0;
+  double excess_weight = 0;
+};
+
+// `threads` is how often threads entered each PTX block.
+std::vector<Anchor> find_anchors(const Program& program, const Listing& listing,
+                                 const std::vector<double>& threads);
+
+}  // namespace wavecast::trace

@@ -1,0 +1,211 @@
+#include "model/trace/machine/flow.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+
+#include "model/support/linear_program.hpp"
+#include "model/trace/machine/anchors.hpp"
+
+namespace wavecast::trace {
+namespace {
+
+// Far below any anchor's weight, so that they only choose among flows that agree equally well.
+constexpr double instruction_cost = 1e-4;
+// A call that need not be made is the slow path of a division or the like.
+constexpr double call_cost = 0.02;
+
+struct Edge {
+  uint32_t from = 0;
+  uint32_t to = none;      // None leaves the function.
+  uint32_t callee = none;  // Entered on the way.
+  bool jumps = false;
+};
+
+class Graph {
+ public:
+  explicit Graph(const Listing& listing)
+      : listing_(listing), count_(listing.decoded_blocks), exits_(count_) {
+    std::vector<bool> has_entry(count_ + 1);
+    for (uint32_t block = 0; block < count_; ++block) {
+      const MachineInstruction& last = last_of(block);
+      if (last.target != none) has_entry[block_at(last.target)] = true;
+      if (falls_through(last)) has_entry[block + 1] = true;
+    }
+    for (uint32_t block = 0; block < count_; ++block) add_exits(block, has_entry);
+  }
+
+  // Those that the entry leads to.
+  std::vector<Edge> live_edges() const {
+    std::vector<Edge> edges;
+    std::vector<uint32_t> queue = {0};
+    std::vector<bool> seen(count_);
+    seen[0] = true;
+    for (size_t i = 0; i < queue.size(); ++i) {
+      for (const Edge& edge : exits_[queue[i]]) {
+        edges.push_back(edge);
+        for (const uint32_t to : {edge.to, edge.callee}) {
+          if (to != none && !seen[to]) queue.push_back(to);
+          if (to != none) seen[to] = true;
+        }
+      }
+    }
+    return edges;
+  }
+
+ private:
+  const MachineInstruction& last_of(uint32_t block) const {
+    return listing_.code[listing_.blocks[block].end - 1];
+  }
+  static bool falls_through(const MachineInstruction& last) {
+    return last.role < Role::branch || last.role == Role::call || last.is_conditional;
+  }
+
+  uint32_t block_at(uint32_t instruction) const {
+    const auto blocks = std::span(listing_.blocks).first(count_);
+    return static_cast<uint32_t>(
+        std::ranges::lower_bound(blocks, instruction, {}, &MachineBlock::first) - blocks.begin());
+  }
+
+  // The assembler also uses calls as plain jumps. A subroutine starts after a gap and returns.
+  bool is_subroutine(uint32_t block) const {
+    if (block == 0 || falls_through(last_of(block - 1))) return false;
+    for (; block < count_ && !is_final_exit(block); ++block) {
+      if (last_of(block).role == Role::ret) return true;
+    }
+    return false;
+  }
+
+  bool is_final_exit(uint32_t block) const {
+    return last_of(block).role == Role::exit && !last_of(block).is_conditional;
+  }
+
+  void add_exits(uint32_t block, const std::vector<bool>& has_entry) {
+    const MachineInstruction& last = last_of(block);
+    const uint32_t next = block + 1 < count_ ? block + 1 : none;
+    const uint32_t target = last.target == none ? none : block_at(last.target);
+    std::vector<Edge>& exits = exits_[block];
+    if (last.role < Role::branch || last.is_conditional) exits.push_back({block, next});
+    if (last.role == Role::jump_table) {
+      for (uint32_t to = 1; to < count_; ++to) {
+        if (!has_entry[to]) exits.push_back({block, to, none, true});
+      }
+      if (exits.empty()) exits.push_back({block, next});
+    } else if (last.role == Role::call && (target == none || is_subroutine(target))) {
+      exits.push_back({block, next, target, true});
+    } else if (last.role >= Role::branch) {
+      // The code ends in a branch to itself, as padding.
+      const bool pads = target == block && !last.is_conditional;
+      exits.push_back({block, pads ? none : target, none, target != none});
+    }
+  }
+
+  const Listing& listing_;
+  uint32_t count_;
+  std::vector<std::vector<Edge>> exits_;
+};
+
+// For one thread.
+std::vector<double> solve_edges(const Listing& listing, const std::vector<Edge>& edges,
+                                const std::vector<Anchor>& anchors) {
+  LinearProgram problem;
+  std::map<uint32_t, size_t> equation_of;
+  std::multimap<uint32_t, size_t> leaving;
+  const auto balance = [&](uint32_t block) {
+    return equation_of.emplace(block, equation_of.size()).first->second;
+  };
+  for (size_t i = 0; i < edges.size(); ++i) {
+    const Edge& edge = edges[i];
+    const MachineBlock& from = listing.blocks[edge.from];
+    problem.costs.push_back(instruction_cost * (from.end - from.first) +
+                            (edge.callee != none ? call_cost : 0));
+    problem.terms.push_back({balance(edge.from), i, 1});
+    for (const uint32_t to : {edge.to, edge.callee}) {
+      if (to != none) problem.terms.push_back({balance(to), i, -1});
+    }
+    leaving.emplace(edge.from, i);
+  }
+  problem.totals.resize(equation_of.size());
+  problem.totals[balance(0)] = 1;
+  for (const Anchor& anchor : anchors) {
+    const size_t equation = problem.totals.size();
+    problem.totals.push_back(anchor.count);
+    for (const auto& [block, copies] : anchor.copies) {
+      const auto [first, end] = leaving.equal_range(block);
+      for (auto at = first; at != end; ++at)
+        problem.terms.push_back({equation, at->second, copies});
+    }
+    for (const auto& [sign, weight] :
+         {std::pair(1.0, anchor.shortfall_weight), std::pair(-1.0, anchor.excess_weight)}) {
+      problem.terms.push_back({equation, problem.costs.size(), sign});
+      problem.costs.push_back(weight);
+    }
+  }
+  return minimize(problem);
+}
+
+// Of the PTX blocks that label it, the one that runs least without running less than it does.
+uint32_t guide_for(const Program& program, const Listing& listing, const MachineBlock& block,
+                   double count, const std::vector<double>& threads) {
+  std::map<uint32_t, double> labels;
+  for (uint32_t i = block.first; i < block.end; ++i) {
+    const MachineInstruction& instruction = listing.code[i];
+    // What touches memory or ends a block is not moved far, so its label is the surest.
+    if (instruction.origin != none)
+      labels[program.code[instruction.origin].block] += instruction.role >= Role::shuffle ? 4 : 1;
+  }
+  uint32_t best = none;
+  double least = INFINITY;
+  for (const auto& [candidate, votes] : labels) {
+    if (threads[candidate] <= 0) continue;
+    const double distance = std::log(threads[candidate] / count);
+    const double score = (distance < -0.05 ? 100 - distance : std::abs(distance)) -
+                         0.05 * votes / (block.end - block.first);
+    if (score < least) best = candidate;
+    least = std::min(least, score);
+  }
+  return best;
+}
+
+}  // namespace
+
+std::vector<BlockFlow> find_flow(const Program& program, const Listing& listing,
+                                 const std::vector<double>& threads) {
+  std::vector<BlockFlow> flows(listing.blocks.size());
+  for (size_t i = listing.decoded_blocks; i < flows.size(); ++i) {
+    const BasicBlock& block = program.blocks[listing.blocks[i].ptx_block];
+    flows[i] = {listing.blocks[i].ptx_block, 1};
+    if (block.next < flows[i].guide)
+      flows[i].loops_to = static_cast<uint32_t>(i - (flows[i].guide - block.next));
+  }
+  if (listing.decoded_blocks == 0) return flows;
+
+  std::vector<double> per_thread = threads;
+  for (double& count : per_thread) count /= threads[0];
+  const std::vector<Edge> edges = Graph(listing).live_edges();
+  const std::vector<double> amounts =
+      solve_edges(listing, edges, find_anchors(program, listing, per_thread));
+  constexpr double negligible = 1e-5;
+  std::vector<double> counts(listing.decoded_blocks);
+  std::vector<uint32_t> comes_from(listing.decoded_blocks, 0);
+  for (size_t i = 0; i < edges.size(); ++i) {
+    const Edge& edge = edges[i];
+    if (amounts[i] < negligible) continue;
+    counts[edge.from] += amounts[i];
+    if (edge.jumps) flows[edge.from].taken_share += amounts[i];
+    if (edge.to <= edge.from) flows[edge.from].loops_to = edge.to;
+    for (const uint32_t to : {edge.to, edge.callee}) {
+      if (to != none && to > edge.from) comes_from[to] = edge.from;
+    }
+  }
+  for (uint32_t i = 0; i < listing.decoded_blocks; ++i) {
+    if (counts[i] == 0) continue;
+    const uint32_t guide = guide_for(program, listing, listing.blocks[i], counts[i], per_thread);
+    flows[i].guide = guide == none ? flows[comes_from[i]].guide : guide;
+    flows[i].per_guide = counts[i] / per_thread[flows[i].guide];
+    flows[i].taken_share /= counts[i];
+  }
+  return flows;
+}
+
+}  // namespace wavecast::trace

@@ -1,0 +1,178 @@
+// The code is walked once in address order, and each loop a second time for the results that cross
+// its back edge. Every result is waited for at most as often as it is produced.
+#include "model/trace/machine/schedule.hpp"
+
+#include <algorithm>
+
+namespace wavecast::trace {
+namespace {
+
+constexpr size_t max_pending = 256;
+
+bool is_load(Role role) {
+  return role == Role::load || role == Role::local_load || role == Role::atomic;
+}
+
+class Walk {
+ public:
+  Walk(const Program& program, const Listing& listing, const InstructionSet& set,
+       const std::vector<double>& counts)
+      : program_(program),
+        listing_(listing),
+        set_(set),
+        counts_(counts),
+        schedules_(listing.blocks.size()) {}
+
+  std::vector<BlockSchedule> run(const std::vector<BlockFlow>& flows) {
+    for (uint32_t block = 0; block < listing_.blocks.size(); ++block) {
+      if (counts_[block] <= 0) continue;
+      schedules_[block].stall_cycles = flows[block].taken_share * set_.taken_branch_cycles;
+      visit(block, true);
+      for (uint32_t again = flows[block].loops_to; again <= block && !pending_.empty(); ++again)
+        visit(again, false);
+    }
+    return std::move(schedules_);
+  }
+
+ private:
+  struct Pending {
+    uint32_t instruction;
+    uint32_t block;
+    Role role;
+    uint8_t signals;
+    double left;  // Executions whose result nothing has waited for yet.
+    double age_cycles = 0;
+  };
+
+  double latency_of(Role role) const {
+    if (role == Role::shared || role == Role::shuffle) return set_.shared_cycles;
+    if (role == Role::sfu || role == Role::conversion) return set_.sfu_cycles;
+    return role == Role::argument ? set_.argument_cycles : set_.arithmetic_cycles;
+  }
+
+  // Code that runs less often than a result was produced hides only its share of the latency.
+  void pass_time(double cycles, double count) {
+    for (Pending& pending : pending_)
+      pending.age_cycles += cycles * std::min(1.0, count / pending.left);
+  }
+
+  void forget_settled() {
+    std::erase_if(pending_, [&](const Pending& pending) {
+      const bool in_memory = is_load(pending.role) || pending.role == Role::async_copy;
+      return pending.left <= 1e-3 * counts_[pending.block] ||
+             (!in_memory && pending.age_cycles >= latency_of(pending.role));
+    });
+    if (pending_.size() > max_pending) pending_.erase(pending_.begin());
+  }
+
+  void wait_in_sm(uint8_t awaits, uint32_t block) {
+    double longest = 0;
+    double share = 0;
+    Role role = Role::other;
+    for (Pending& pending : pending_) {
+      if ((pending.signals & awaits) == 0 || is_load(pending.role) ||
+          pending.role == Role::async_copy)
+        continue;
+      const double part = std::min(1.0, pending.left / counts_[block]);
+      const double cycles = latency_of(pending.role) - pending.age_cycles;
+      if (cycles * part > longest * share)
+        std::tie(longest, share, role) = std::tuple(cycles, part, pending.role);
+      pending.left = std::max(pending.left - counts_[block], 1e-300);
+    }
+    BlockSchedule& schedule = schedules_[block];
+    const std::optional<Pipe> pipe = pipe_of(role);
+    (pipe ? schedule.chain[*pipe] : schedule.argument_reads) += share * longest / latency_of(role);
+    pass_time(share * longest, counts_[block]);
+  }
+
+  // `depth` batches of requests are in flight together, so only one wait in that many is felt.
+  template <class Joins>
+  void wait_for_memory(const Pending& awaited, uint32_t block, double depth, const Joins& joins) {
+    const double count = std::min(counts_[block], awaited.left);
+    const uint32_t issuer = awaited.block;
+    MachineWait wait = {count / counts_[issuer] / depth, {}, awaited.age_cycles};
+    for (Pending& pending : pending_) {
+      if (!joins(pending)) continue;
+      wait.loads[pending.instruction] = std::min(1.0, pending.left / count) * depth;
+      wait.covered_cycles = std::min(wait.covered_cycles, pending.age_cycles);
+      pending.left = std::max(pending.left - count, 1e-300);
+    }
+    wait.covered_cycles *= depth;
+    schedules_[issuer].waits.push_back(std::move(wait));
+    for (Pending& pending : pending_) {
+      if (!is_load(pending.role) && pending.role != Role::async_copy)
+        pending.age_cycles += set_.memory_cycles * std::min(1.0, count / pending.left);
+    }
+  }
+
+  template <class Matches>
+  const Pending* most_awaited(const Matches& matches) const {
+    const Pending* most = nullptr;
+    for (const Pending& pending : pending_) {
+      if (matches(pending) && (most == nullptr || pending.left >= most->left)) most = &pending;
+    }
+    return most;
+  }
+
+  void wait_before(const MachineInstruction& instruction, uint32_t block) {
+    if (instruction.role == Role::async_wait && instruction.origin != none &&
+        program_.code[instruction.origin].op == Op::async_wait) {
+      const auto is_copy = [](const Pending& pending) { return pending.role == Role::async_copy; };
+      const Operand groups = program_.code[instruction.origin].input(0);
+      const uint64_t left_in_flight =
+          groups.bank == Operand::Bank::constant ? program_.constants[groups.index][0] : 0;
+      if (const Pending* copy = most_awaited(is_copy))
+        wait_for_memory(*copy, block, static_cast<double>(left_in_flight) + 1, is_copy);
+    }
+    if (instruction.awaits == 0) return;
+    const Pending* load = most_awaited([&](const Pending& pending) {
+      return is_load(pending.role) && (pending.signals & instruction.awaits) != 0;
+    });
+    if (load != nullptr) {
+      // Loads that went out at about the same time come back at about the same time.
+      const double youngest = load->age_cycles - set_.memory_cycles / 2;
+      wait_for_memory(*load, block, 1, [&](const Pending& pending) {
+        return is_load(pending.role) && pending.age_cycles >= youngest;
+      });
+    }
+    wait_in_sm(instruction.awaits, block);
+  }
+
+  void visit(uint32_t block, bool issues) {
+    const double count = counts_[block];
+    for (uint32_t i = listing_.blocks[block].first; i < listing_.blocks[block].end && count > 0;
+         ++i) {
+      const MachineInstruction& instruction = listing_.code[i];
+      const Role role = instruction.role;
+      wait_before(instruction, block);
+      // Results come back in order, so the assembler may put a scoreboard on the last load alone.
+      const bool produces = instruction.signals != 0 || role == Role::load ||
+                            role == Role::local_load || role == Role::async_copy;
+      const bool has_latency =
+          pipe_of(role) || role == Role::argument || is_load(role) || role == Role::async_copy;
+      if (issues && produces && has_latency)
+        pending_.push_back({i, block, role, instruction.signals, count});
+      if (issues) schedules_[block].stall_cycles += instruction.stall_cycles;
+      pass_time(instruction.stall_cycles, count);
+      forget_settled();
+    }
+  }
+
+  const Program& program_;
+  const Listing& listing_;
+  const InstructionSet& set_;
+  const std::vector<double>& counts_;
+  std::vector<BlockSchedule> schedules_;
+  std::vector<Pending> pending_;
+};
+
+}  // namespace
+
+std::vector<BlockSchedule> find_schedule(const Program& program, const Listing& listing,
+                                         const InstructionSet& set,
+                                         const std::vector<BlockFlow>& flows,
+                                         const std::vector<double>& counts) {
+  return Walk(program, listing, set, counts).run(flows);
+}
+
+}  // namespace wavecast::trace

@@ -1,0 +1,301 @@
+#include "model/trace/phases.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "model/trace/compute/fragment.hpp"
+#include "model/trace/machine/schedule.hpp"
+
+namespace wavecast::trace {
+namespace {
+
+constexpr double word_bytes = 4;
+
+// Of one class of blocks, over all its phases.
+struct Totals {
+  std::vector<BlockFlow> flows;
+  std::vector<BlockSchedule> schedules;
+  std::vector<double> warps;  // By PTX block.
+  std::vector<double>
+      made_accesses;  // By PTX instruction: executions of the accesses labelled with it.
+};
+
+Totals totals_of(const Evidence& evidence, const Profile& profile) {
+  const Program& program = evidence.state.program;
+  const Listing& listing = evidence.listing;
+  Totals totals = {find_flow(program, listing, profile.threads),
+                   {},
+                   std::vector<double>(program.blocks.size()),
+                   std::vector<double>(program.code.size())};
+  std::vector<double> slowest(program.blocks.size());
+  for (const auto& [barrier, phase] : profile.phases) {
+    for (const auto& [block, visits] : phase.visits) {
+      totals.warps[block] += visits.warps;
+      slowest[block] += visits.slowest;
+    }
+  }
+  std::vector<double> counts;
+  for (size_t at = 0; at < listing.blocks.size(); ++at) {
+    const BlockFlow& flow = totals.flows[at];
+    counts.push_back(flow.per_guide * slowest[flow.guide]);
+    for (uint32_t i = listing.blocks[at].first; i < listing.blocks[at].end; ++i) {
+      const MachineInstruction& made = listing.code[i];
+      if (made.origin != none && made.role >= Role::shared && made.role <= Role::async_copy)
+        totals.made_accesses[made.origin] += flow.per_guide * totals.warps[flow.guide];
+    }
+  }
+  totals.schedules = find_schedule(program, listing, evidence.set, totals.flows, counts);
+  return totals;
+}
+
+class PhaseBuilder {
+ public:
+  PhaseBuilder(const Evidence& evidence, const Profile& profile, const Totals& totals,
+               const PhaseCounts& counts)
+      : evidence_(evidence),
+        program_(evidence.state.program),
+        geometry_(evidence.state.geometry),
+        profile_(profile),
+        totals_(totals),
+        counts_(counts) {
+    phase_.repeats = counts.repeats;
+    phase_.warps = std::ceil(static_cast<double>(evidence.state.launch.block.count()) / warp_lanes);
+    phase_.scheduled_cycles = 0;
+  }
+
+  Phase build(uint32_t barrier) {
+    if (barrier != none) {
+      phase_.barriers = 1;
+      phase_.barrier_source = program_.source_of(barrier);
+    }
+    for (const auto& [key, counts] : profile_.streams) add_stream(key, counts);
+    for (const auto& [key, counts] : profile_.passes) {
+      if (key.second != Space::local) add_banked(key.first, key.second, counts);
+    }
+    for (size_t block = 0; block < totals_.flows.size(); ++block) add_instructions(block);
+    for (size_t block = 0; block < totals_.flows.size(); ++block) add_path(block);
+    add_ptx_counts();
+    double named = phase_.barriers + phase_.fences;
+    for (const double count : phase_.instructions.values) named += count;
+    for (const MemoryStream& stream : phase_.streams) named += stream.requests;
+    phase_.other_instructions = std::max(issued_ - named, 0.0);
+    return std::move(phase_);
+  }
+
+ private:
+  Visits visits_to(uint32_t block) const {
+    const auto found = counts_.visits.find(block);
+    if (found == counts_.visits.end()) return {};
+    return {found->second.warps / phase_.repeats / phase_.warps,
+            found->second.slowest / phase_.repeats};
+  }
+
+  // The part of an instruction's total that falls to one warp in one repeat of this phase.
+  double share_of(uint32_t instruction) const {
+    const uint32_t block = program_.code[instruction].block;
+    return totals_.warps[block] > 0 ? visits_to(block).warps / totals_.warps[block] : 0;
+  }
+
+  void add_stream(const StreamKey& key, const StreamCounts& counts) {
+    const Instruction& instruction = program_.code[key.first];
+    MemoryStream stream;
+    stream.requests = counts.requests * share_of(key.first);
+    if (stream.requests <= 0) return;
+    stream.op = instruction.is_atomic()  ? MemoryOp::atomic
+                : instruction.is_store() ? MemoryOp::store
+                                         : MemoryOp::load;
+    stream.buffer = evidence_.buffer_index.at(key.second);
+    stream.scattered = evidence_.reuse.scattered.contains(key);
+    stream.bypass_l1 =
+        instruction.is_atomic() || instruction.has(Modifier::cg) || instruction.has(Modifier::cv) ||
+        instruction.has(Modifier::is_volatile) ||
+        ((instruction.has(Modifier::relaxed) || instruction.has(Modifier::acquire)) &&
+         !instruction.has(Modifier::cta));
+    stream.source = program_.source_of(key.first);
+    RequestShape& shape = stream.shape;
+    for (const auto field : request_shape_fields)
+      shape.*field = counts.sums.*field / counts.requests;
+    if (!instruction.is_atomic()) shape.atomic_passes = 0;
+    if (!stream.scattered) {
+      // In a sweep, other requests use the rest of each burst and page, and share its cost.
+      const double swept_bytes =
+          shape.sectors * geometry_.sector_bytes / evidence_.reuse.buffers.at(key.second).density;
+      shape.bursts = std::min(shape.bursts, swept_bytes / geometry_.burst_bytes);
+      shape.pages = std::min(shape.pages, swept_bytes / geometry_.page_bytes);
+    }
+    streams_of_[key.first].push_back(phase_.streams.size());
+    phase_.streams.push_back(std::move(stream));
+  }
+
+  void add_banked(uint32_t index, Space space, const PassCounts& counts) {
+    const Instruction& instruction = program_.code[index];
+    // A plain access that the assembler joined to another has no instruction of its own.
+    const bool is_plain =
+        space == Space::shared && instruction.space == Space::shared && instruction.op <= Op::red;
+    const double requests =
+        (is_plain ? totals_.made_accesses[index] : counts.requests) * share_of(index);
+    const double issued =
+        space == Space::shared ? totals_.made_accesses[index] * share_of(index) : requests;
+    const BankedAccess access = {requests,
+                                 counts.passes / counts.requests,
+                                 counts.least_passes / counts.requests,
+                                 instruction.op == Op::cp_async ? 0 : issued,
+                                 space == Space::constant,
+                                 program_.source_of(index)};
+    if (access.extra_passes() > 1e-9) phase_.banked.push_back(access);
+  }
+
+  // Spills, and arrays that could not be kept in registers.
+  void add_local(uint32_t index, double requests) {
+    const MachineInstruction& made = evidence_.listing.code[index];
+    MemoryStream stream;
+    stream.op = made.role == Role::local_load ? MemoryOp::load : MemoryOp::store;
+    stream.buffer = evidence_.buffer_index.size();
+    const auto counts = profile_.passes.find({made.origin, Space::local});
+    const double words = std::max(made.bytes / word_bytes, 1.0);
+    RequestShape& shape = stream.shape;
+    shape.useful_bytes = words * word_bytes * warp_lanes;
+    shape.sectors = counts == profile_.passes.end()
+                        ? shape.useful_bytes / geometry_.sector_bytes
+                        : words * counts->second.passes / counts->second.requests;
+    const double bytes = shape.sectors * geometry_.sector_bytes;
+    shape.bank_passes = words;
+    shape.lines = std::max(bytes / geometry_.line_bytes, words);
+    shape.bursts = bytes / geometry_.burst_bytes;
+    shape.pages = bytes / geometry_.page_bytes;
+    if (made.origin != none) stream.source = program_.source_of(made.origin);
+    const auto [known, is_new] = local_streams_.emplace(
+        std::tuple(made.role, shape.sectors,
+                   made.origin == none ? none : program_.code[made.origin].source),
+        phase_.streams.size());
+    if (is_new) phase_.streams.push_back(stream);
+    phase_.streams[known->second].requests += requests;
+    local_stream_of_[index] = known->second;
+  }
+
+  void add_instructions(size_t block) {
+    const BlockFlow& flow = totals_.flows[block];
+    const double count = flow.per_guide * visits_to(flow.guide).warps;
+    const MachineBlock& code = evidence_.listing.blocks[block];
+    for (uint32_t i = code.first; i < code.end && count > 0; ++i) {
+      const Role role = evidence_.listing.code[i].role;
+      issued_ += count;
+      if (const std::optional<Pipe> pipe = pipe_of(role); pipe && pipe != Pipe::tensor)
+        phase_.instructions[*pipe] += count;
+      if (role == Role::local_load || role == Role::local_store) add_local(i, count);
+    }
+  }
+
+  void add_wait(const MachineWait& made, double count) {
+    std::map<size_t, double> requests;
+    double shared_loads = 0;
+    for (const auto& [index, amount] : made.loads) {
+      const uint32_t origin = evidence_.listing.code[index].origin;
+      if (const auto local = local_stream_of_.find(index); local != local_stream_of_.end()) {
+        requests[local->second] += amount;
+      } else if (const auto streams = streams_of_.find(origin); streams != streams_of_.end()) {
+        for (const size_t stream : streams->second)
+          requests[stream] += amount / static_cast<double>(streams->second.size());
+      } else if (profile_.passes.contains({origin, Space::shared}) ||
+                 profile_.passes.contains({origin, Space::local})) {
+        shared_loads = 1;  // Through a generic address.
+      }
+    }
+    if (requests.empty()) {
+      phase_.chain[Pipe::shared] += count * shared_loads;
+      return;
+    }
+    Wait& wait = phase_.waits.emplace_back(Wait{count, {}, made.covered_cycles});
+    for (const auto& [stream, amount] : requests) wait.parts.push_back({stream, amount});
+  }
+
+  void add_path(size_t block) {
+    const BlockFlow& flow = totals_.flows[block];
+    const double count = flow.per_guide * visits_to(flow.guide).slowest;
+    if (count <= 0) return;
+    const BlockSchedule& schedule = totals_.schedules[block];
+    *phase_.scheduled_cycles += count * schedule.stall_cycles;
+    phase_.argument_reads += count * schedule.argument_reads;
+    for (const Pipe pipe : every<Pipe>()) phase_.chain[pipe] += count * schedule.chain[pipe];
+    for (const MachineWait& wait : schedule.waits) add_wait(wait, count * wait.share);
+  }
+
+  // What the PTX says better than the machine code does.
+  void add_ptx_counts() {
+    double lanes_used = 0;
+    double lanes_offered = 0;
+    for (const auto& [block, unused] : counts_.visits) {
+      const Visits visits = visits_to(block);
+      const BasicBlock& code = program_.blocks[block];
+      const double size = (code.end - code.first) * visits.warps;
+      lanes_used += size * profile_.threads[block] / totals_.warps[block];
+      lanes_offered +=
+          size * static_cast<double>(evidence_.state.launch.block.count()) / phase_.warps;
+      for (uint32_t i = code.first; i < code.end; ++i) {
+        const Instruction& instruction = program_.code[i];
+        if (role_of(instruction) == Role::tensor)
+          phase_.instructions[Pipe::tensor] += visits.warps * tensor_units(instruction);
+        if (instruction.op != Op::fence || instruction.has(Modifier::cta) || visits.slowest <= 0)
+          continue;
+        phase_.fences += visits.slowest;
+        phase_.fence_source = program_.source_of(i);
+      }
+    }
+    if (profile_.idle_lanes.empty() || lanes_offered <= 0) return;
+    phase_.lane_share = std::min(1.0, lanes_used / lanes_offered);
+    phase_.branch_source =
+        program_.source_of(std::ranges::max_element(profile_.idle_lanes, {}, [](const auto& entry) {
+                             return entry.second;
+                           })->first);
+  }
+
+  const Evidence& evidence_;
+  const Program& program_;
+  const MemoryGeometry& geometry_;
+  const Profile& profile_;
+  const Totals& totals_;
+  const PhaseCounts& counts_;
+  Phase phase_;
+  double issued_ = 0;
+  std::map<uint32_t, std::vector<size_t>> streams_of_;  // By PTX instruction.
+  std::map<std::tuple<Role, double, uint32_t>, size_t> local_streams_;
+  std::map<uint32_t, size_t> local_stream_of_;  // By machine instruction.
+};
+
+// The local memory that the busy part of the code keeps in use.
+double local_frame_bytes(const Evidence& evidence, const Profile& profile, const Totals& totals) {
+  const Listing& listing = evidence.listing;
+  std::map<int32_t, double> slots;
+  double array_bytes = 0;
+  for (size_t block = 0; block < listing.blocks.size(); ++block) {
+    for (uint32_t i = listing.blocks[block].first;
+         i < listing.blocks[block].end && totals.flows[block].per_guide > 0; ++i) {
+      const MachineInstruction& made = listing.code[i];
+      if (made.role != Role::local_load && made.role != Role::local_store) continue;
+      if (profile.passes.contains({made.origin, Space::local})) {
+        const Program& program = evidence.state.program;
+        array_bytes =
+            std::max(array_bytes,
+                     static_cast<double>(
+                         program.functions[program.blocks[program.code[made.origin].block].function]
+                             .frame_bytes));
+      } else {
+        slots[made.offset] = std::max<double>(slots[made.offset], made.bytes);
+      }
+    }
+  }
+  for (const auto& [offset, bytes] : slots) array_bytes += bytes;
+  return array_bytes;
+}
+
+}  // namespace
+
+ClassWork work_of(const Evidence& evidence, const Profile& profile) {
+  const Totals totals = totals_of(evidence, profile);
+  ClassWork work = {{}, local_frame_bytes(evidence, profile, totals)};
+  for (const auto& [barrier, counts] : profile.phases)
+    work.phases.push_back(PhaseBuilder(evidence, profile, totals, counts).build(barrier));
+  return work;
+}
+
+}  // namespace wavecast::trace

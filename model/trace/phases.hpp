@@ -1,0 +1,24 @@
+// Joins what a class of blocks did in PTX with what that costs in machine code.
+#pragma once
+
+#include "model/trace/machine/listing.hpp"
+#include "model/trace/reuse.hpp"
+
+namespace wavecast::trace {
+
+struct Evidence {
+  const LaunchState& state;
+  const Listing& listing;
+  const InstructionSet& set;
+  const Reuse& reuse;
+  std::map<uint32_t, size_t> buffer_index;  // In the Work. Local memory follows these.
+};
+
+struct ClassWork {
+  std::vector<Phase> phases;
+  double local_frame_bytes = 0;  // Of one thread.
+};
+
+ClassWork work_of(const Evidence& evidence, const Profile& profile);
+
+}  // namespace wavecast::trace

@@ -1,0 +1,371 @@
+#include "model/trace/ptx/function_reader.hpp"
+
+#include <algorithm>
+#include <charconv>
+
+#include "model/support/math.hpp"
+
+namespace wavecast::trace {
+namespace {
+
+constexpr uint64_t max_frame_bytes = 512 * 1024;  // CUDA's limit on a thread's local memory.
+constexpr size_t max_registers = 1 << 17;
+constexpr size_t max_scope_depth = 256;
+
+constexpr Operand frame_base = {Operand::Bank::special, false,
+                                static_cast<uint32_t>(Special::frame)};
+
+std::optional<Special> special_named(std::string_view name) {
+  constexpr auto names =
+      std::to_array<std::string_view>({"%tid.x",       "%tid.y",       "%tid.z",
+                                       "%laneid",      "%warpid",      "%lanemask_eq",
+                                       "%lanemask_le", "%lanemask_lt", "%lanemask_ge",
+                                       "%lanemask_gt", "%ctaid.x",     "%ctaid.y",
+                                       "%ctaid.z",     "%smid",        "%ntid.x",
+                                       "%ntid.y",      "%ntid.z",      "%nctaid.x",
+                                       "%nctaid.y",    "%nctaid.z",    "%dynamic_smem_size"});
+  if (name.starts_with("%clock") || name.starts_with("%globaltimer")) return Special::clock;
+  const auto* const found = std::ranges::find(names, name);
+  if (found == names.end()) return std::nullopt;
+  return static_cast<Special>(found - names.begin());
+}
+
+// What a name stands for: a value, or an address as a base and an offset.
+struct Meaning {
+  Operand operand;
+  uint64_t offset = 0;
+  uint64_t bytes = 0;
+  std::optional<Space> space;  // For a variable of the frame, or a parameter of the kernel.
+};
+
+struct Scope {
+  struct Family {
+    uint64_t count = 0;
+    uint8_t bits = 0;
+  };
+  size_t parent = 0;
+  size_t depth = 0;
+  std::map<std::string, Meaning, std::less<>> names;
+  std::map<std::string, Family, std::less<>>
+      families;  // %r<9> gets registers only as they are used.
+  std::map<std::string_view, uint32_t> labels;
+};
+
+class Reader {
+ public:
+  Reader(const FunctionText& source, Linker& linker, std::vector<Call>& calls)
+      : lexer_(source.body.value()), linker_(linker), calls_(calls), is_entry_(source.is_entry) {
+    Function& function = body_.function;
+    function.is_defined = true;
+    for (const Variable& result : source.results)
+      function.results.push_back(slot_of(declare(result)));
+    uint64_t used_bytes = 0;
+    for (const Variable& parameter : source.parameters) {
+      Meaning meaning = {
+          {}, round_up(used_bytes, parameter.alignment), parameter.bytes, Space::param};
+      used_bytes = meaning.offset + meaning.bytes;
+      if (is_entry_ && used_bytes > max_frame_bytes)
+        throw lexer_.error("the parameters are too large");
+      if (is_entry_) scopes_[0].names[parameter.name] = meaning;
+      function.parameters.push_back(slot_of(is_entry_ ? meaning : declare(parameter)));
+    }
+  }
+
+  FunctionBody read() {
+    lexer_.expect("{");
+    for (;;) {
+      if (lexer_.accept("{")) {
+        if (scopes_[scope_].depth == max_scope_depth) throw lexer_.error("braces nest too deeply");
+        scopes_.push_back({scope_, scopes_[scope_].depth + 1});
+        scope_ = scopes_.size() - 1;
+      } else if (lexer_.peek() == "}" && scope_ == 0) {
+        break;
+      } else if (lexer_.accept("}")) {
+        scope_ = scopes_[scope_].parent;
+      } else if (lexer_.peek().starts_with('.')) {
+        read_directive();
+      } else if (!lexer_.accept(";")) {
+        read_statement();
+      }
+    }
+    body_.code.push_back(located(decode_name("ret"), lexer_.line()));
+    resolve_branches();
+    return std::move(body_);
+  }
+
+ private:
+  struct Jump {
+    uint32_t instruction;
+    std::string_view label;
+    size_t scope;
+    Lexer place;
+  };
+
+  static Slot slot_of(const Meaning& meaning) {
+    if (meaning.space) return {meaning.offset, meaning.bytes, std::nullopt};
+    return {0, sizeof(uint64_t), meaning.operand};
+  }
+
+  Operand new_register(uint8_t bits) {
+    std::vector<uint8_t>& registers = body_.function.register_bits;
+    if (registers.size() == max_registers)
+      throw lexer_.error(text("the function uses over {} registers", max_registers));
+    registers.push_back(bits);
+    return {Operand::Bank::reg, false, static_cast<uint32_t>(registers.size() - 1)};
+  }
+
+  Operand carry_flag() {
+    if (!carry_) carry_ = new_register(1);
+    return *carry_;
+  }
+
+  static uint8_t bits_of(Type type) { return static_cast<uint8_t>(type.bits * type.elements); }
+
+  Meaning declare(const Variable& variable) {
+    Meaning meaning;
+    if (variable.is_register) {
+      meaning.operand = new_register(bits_of(variable.type));
+    } else if (variable.space == Space::local || variable.space == Space::param) {
+      uint64_t& frame_bytes = body_.function.frame_bytes;
+      meaning = {frame_base, round_up(frame_bytes, variable.alignment), variable.bytes,
+                 variable.space == Space::local ? Space::local : Space::frame};
+      frame_bytes = meaning.offset + meaning.bytes;
+      if (frame_bytes > max_frame_bytes)
+        throw lexer_.error("a thread has over 512 KiB of local memory");
+    } else {
+      meaning.operand = linker_.place(variable);
+    }
+    return scopes_[scope_].names[variable.name] = meaning;
+  }
+
+  void read_directive() {
+    const std::string_view word = lexer_.peek().substr(1);
+    if (lexer_.accept(".loc")) {
+      if (const uint32_t source = linker_.read_location(lexer_); source != none) source_ = source;
+      return;
+    }
+    if (word != "reg" && !space_named(word))
+      return word == "file" ? lexer_.skip_line() : lexer_.skip_past(";");
+    const Variable attributes = read_attributes(lexer_);
+    do {
+      const Variable variable = read_declarator(lexer_, attributes);
+      if (lexer_.accept("<")) {
+        scopes_[scope_].families[variable.name] = {lexer_.take_count(UINT32_MAX),
+                                                   bits_of(variable.type)};
+        lexer_.expect(">");
+      } else {
+        declare(variable);
+      }
+    } while (lexer_.accept(","));
+    lexer_.expect(";");
+  }
+
+  std::optional<Meaning> find_local(std::string_view name) {
+    const size_t stem = name.find_last_not_of("0123456789") + 1;
+    uint64_t number = UINT64_MAX;
+    std::from_chars(name.data() + stem, name.data() + name.size(), number);
+    for (size_t at = scope_;; at = scopes_[at].parent) {
+      Scope& scope = scopes_[at];
+      if (const auto known = scope.names.find(name); known != scope.names.end())
+        return known->second;
+      const auto family = scope.families.find(name.substr(0, stem));
+      if (family != scope.families.end() && number < family->second.count)
+        return scope.names[std::string(name)] = {new_register(family->second.bits)};
+      if (at == 0) return std::nullopt;
+    }
+  }
+
+  Meaning read_meaning(Instruction& user, Type literal_type) {
+    if (lexer_.at_number())
+      return {linker_.constant(literal_bits(lexer_.take_literal(), literal_type))};
+    const Lexer before = lexer_;
+    const std::string_view name = lexer_.take_name();
+    if (const std::optional<Meaning> local = find_local(name)) return *local;
+    if (name == "_") return {new_register(64)};
+    if (name == "WARP_SZ") return {linker_.constant(warp_lanes)};
+    if (const std::optional<Special> special = special_named(name))
+      return {{Operand::Bank::special, false, static_cast<uint32_t>(*special)}};
+    if (const std::optional<Operand> symbol = linker_.symbol(name)) return {*symbol};
+    if (user.op == Op::unknown) return {};
+    if (!name.starts_with('%') || user.op != Op::mov)
+      throw before.error(text("'{:.40}' is not declared", name));
+    // One of the special registers that only a real launch can fill.
+    user.op = Op::unknown;
+    user.name = name;
+    return {};
+  }
+
+  uint64_t read_displacement() {
+    if (!lexer_.accept("+") && lexer_.peek() != "-") return 0;
+    return lexer_.take_literal().bits;
+  }
+
+  void read_value(Instruction& instruction, std::vector<Operand>& to) {
+    const bool negated = lexer_.accept("!");
+    const bool second_type = instruction.op == Op::cvt || instruction.op == Op::set;
+    const Meaning meaning = read_meaning(instruction, instruction.types[second_type ? 1 : 0]);
+    to.push_back(meaning.operand);
+    to.back().negated = negated;
+    // Only `mov` and `cvta` can take an address, and they add this to it.
+    const uint64_t offset = meaning.offset + read_displacement();
+    if (offset != 0) instruction.offsets[0] = static_cast<int64_t>(offset);
+  }
+
+  void read_address(Instruction& instruction) {
+    const Meaning meaning = read_meaning(instruction, {});
+    const size_t which = std::min<size_t>(instruction.inputs.size(), 1);
+    instruction.inputs.push_back(meaning.operand);
+    instruction.offsets[which] = static_cast<int64_t>(meaning.offset + read_displacement());
+    instruction.has_address = true;
+    const bool own_parameter = meaning.space ? meaning.space != Space::param : !is_entry_;
+    if (instruction.space == Space::param && own_parameter) instruction.space = Space::frame;
+    if (instruction.op == Op::unknown) return lexer_.skip_past("]");
+    lexer_.expect("]");
+  }
+
+  void read_operands(Instruction& instruction) {
+    size_t groups = 0;
+    for (bool first = true; lexer_.peek() != ";"; first = false) {
+      if (!first) lexer_.expect(",");
+      std::vector<Operand>& to =
+          first && has_result(instruction) ? instruction.results : instruction.inputs;
+      const size_t before = instruction.inputs.size();
+      if (lexer_.accept("[")) {
+        read_address(instruction);
+      } else if (lexer_.accept("{")) {
+        do {
+          read_value(instruction, to);
+        } while (lexer_.accept(","));
+        lexer_.expect("}");
+      } else {
+        read_value(instruction, to);
+      }
+      if (lexer_.accept("|")) read_value(instruction, to);
+      if (instruction.inputs.size() > before && groups < instruction.groups.size())
+        instruction.groups[groups++] = static_cast<uint8_t>(instruction.inputs.size() - before);
+    }
+    if (instruction.op == Op::unknown)
+      std::erase_if(instruction.results, [](Operand one) { return !one.is_register(); });
+    if (!std::ranges::all_of(instruction.results, &Operand::is_register))
+      throw lexer_.error("a result must go to a register");
+    if (instruction.op >= Op::addc && instruction.op <= Op::madc)
+      instruction.inputs.push_back(carry_flag());
+    if (instruction.has(Modifier::cc)) instruction.results.push_back(carry_flag());
+  }
+
+  std::vector<Slot> read_slots(Instruction& call) {
+    std::vector<Slot> slots;
+    while (!lexer_.accept(")")) {
+      if (!slots.empty()) lexer_.expect(",");
+      slots.push_back(slot_of(read_meaning(call, {})));
+      if (slots.back().value) call.inputs.push_back(*slots.back().value);
+    }
+    return slots;
+  }
+
+  void read_call(Instruction& instruction) {
+    Call call;
+    instruction.inputs.emplace_back();
+    if (lexer_.accept("(")) {
+      call.results = read_slots(instruction);
+      lexer_.expect(",");
+    }
+    for (const Slot& slot : call.results) {
+      if (slot.value && !slot.value->is_register())
+        throw lexer_.error("a result must go to a register");
+      if (slot.value) instruction.results.push_back(*slot.value);
+    }
+    call.function = linker_.function(lexer_.peek()).value_or(none);
+    instruction.inputs[0] = read_meaning(instruction, {}).operand;
+    while (lexer_.accept(",")) {
+      if (lexer_.accept("(")) {
+        call.arguments = read_slots(instruction);
+      } else {
+        lexer_.take_name();  // The prototype of an indirect call.
+      }
+    }
+    instruction.call = static_cast<uint32_t>(calls_.size());
+    calls_.push_back(std::move(call));
+  }
+
+  void read_label(std::string_view label) {
+    if (lexer_.accept(".branchtargets")) {
+      do {
+        tables_[label].push_back(lexer_.take_name());
+      } while (lexer_.accept(","));
+    } else {
+      scopes_[scope_].labels[label] = static_cast<uint32_t>(body_.code.size());
+    }
+  }
+
+  Instruction located(Instruction instruction, int line) {
+    instruction.ptx_line = line;
+    instruction.source = source_ == none ? linker_.ptx_location(line) : source_;
+    return instruction;
+  }
+
+  void read_statement() {
+    const int line = lexer_.line();
+    Instruction guarded;
+    guarded.op = Op::nop;
+    if (lexer_.accept("@")) read_value(guarded, guarded.inputs);
+    const std::string_view name = lexer_.take_name();
+    if (lexer_.accept(":")) return read_label(name);
+    const auto [known, is_new] = decoded_.try_emplace(name);
+    if (is_new) known->second = decode_name(name);
+    Instruction instruction = located(known->second, line);
+    if (!guarded.inputs.empty()) instruction.guard = guarded.inputs[0];
+    if (instruction.op == Op::call) {
+      read_call(instruction);
+    } else if (instruction.op == Op::bra || instruction.op == Op::brx) {
+      if (instruction.op == Op::brx) read_value(instruction, instruction.inputs);
+      lexer_.accept(",");
+      const Lexer place = lexer_;
+      jumps_.push_back(
+          {static_cast<uint32_t>(body_.code.size()), lexer_.take_name(), scope_, place});
+    } else {
+      read_operands(instruction);
+    }
+    lexer_.expect(";");
+    body_.code.push_back(std::move(instruction));
+  }
+
+  uint32_t find_label(std::string_view label, const Jump& jump) const {
+    for (size_t at = jump.scope;; at = scopes_[at].parent) {
+      const auto found = scopes_[at].labels.find(label);
+      if (found != scopes_[at].labels.end()) return found->second;
+      if (at == 0) throw jump.place.error(text("there is no label '{:.40}'", label));
+    }
+  }
+
+  void resolve_branches() {
+    for (const Jump& jump : jumps_) {
+      const auto table = tables_.find(jump.label);
+      for (const std::string_view label :
+           table == tables_.end() ? std::vector{jump.label} : table->second)
+        body_.branches[jump.instruction].push_back(find_label(label, jump));
+    }
+  }
+
+  Lexer lexer_;
+  Linker& linker_;
+  std::vector<Call>& calls_;
+  bool is_entry_;
+  FunctionBody body_;
+  std::vector<Scope> scopes_{1};
+  size_t scope_ = 0;
+  uint32_t source_ = none;
+  std::optional<Operand> carry_;
+  std::vector<Jump> jumps_;
+  std::map<std::string_view, std::vector<std::string_view>> tables_;
+  std::map<std::string_view, Instruction> decoded_;
+};
+
+}  // namespace
+
+FunctionBody read_function_body(const FunctionText& source, Linker& linker,
+                                std::vector<Call>& calls) {
+  return Reader(source, linker, calls).read();
+}
+
+}  // namespace wavecast::trace

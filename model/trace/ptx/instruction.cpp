@@ -1,0 +1,160 @@
+#include "model/trace/ptx/instruction.hpp"
+
+#include <algorithm>
+#include <charconv>
+
+namespace wavecast::trace {
+namespace {
+
+// In the order of the enumerations. A dash stands for one that has no plain name.
+constexpr std::string_view op_names =
+    "add sub mul mad div abs neg min max set setp slct "
+    "rem mul24 mad24 sad addc subc madc popc clz bfind brev bfe bfi fns bmsk szext "
+    "dp4a dp2a and or xor not cnot lop3 shf shl shr prmt selp mov cvta isspacep "
+    "fma rcp sqrt rsqrt sin cos lg2 ex2 tanh copysign testp cvt "
+    "shfl vote match redux activemask elect movmatrix mma - "
+    "ld st atom red - ldmatrix stmatrix - - "
+    "- - fence nanosleep - - "
+    "bar bra brx call ret exit trap ";
+constexpr std::string_view modifier_names =
+    "lo hi wide cc sat satfinite relu ftz approx full NaN abs xorsign "
+    "rn rna rz rm rp rni rzi rmi rpi "
+    "and or xor add inc dec min max exch cas popc "
+    "l r clamp wrap shiftamt to pack "
+    "finite infinite number notanumber normal subnormal "
+    "up down bfly idx all any uni ballot arrive red "
+    "f4e b4e rc8 ecl ecr rc16 "
+    "a b trans cg cv volatile relaxed acquire cta L2::cache_hint ";
+static_assert(std::ranges::count(op_names, ' ') == static_cast<int>(Op::trap) + 1);
+static_assert(std::ranges::count(modifier_names, ' ') ==
+              static_cast<int>(Modifier::cache_hint) + 1);
+
+std::optional<size_t> position_in(std::string_view names, std::string_view wanted) {
+  for (size_t index = 0; !names.empty(); ++index) {
+    const size_t end = names.find(' ');
+    if (names.substr(0, end) == wanted) return index;
+    names.remove_prefix(end + 1);
+  }
+  return std::nullopt;
+}
+
+Op op_named(std::string_view name) {
+  constexpr auto by_prefix = std::to_array<std::pair<std::string_view, Op>>({
+      {"wmma.load.", Op::wmma_load},
+      {"wmma.store.", Op::wmma_store},
+      {"wmma.mma.", Op::wmma_mma},
+      {"cp.async.ca.", Op::cp_async},
+      {"cp.async.cg.", Op::cp_async},
+      {"cp.async.commit_group", Op::async_commit},
+      {"cp.async.wait_", Op::async_wait},
+      {"bar.warp.", Op::nop},
+      {"barrier.cluster", Op::unknown},
+      {"barrier.", Op::bar},
+      {"membar", Op::fence},
+      {"fence.proxy", Op::nop},
+      {"ldu.", Op::ld},
+      {"prefetch", Op::nop},
+      {"createpolicy", Op::nop},
+      {"applypriority", Op::nop},
+      {"discard", Op::nop},
+      {"pmevent", Op::nop},
+      {"griddepcontrol", Op::nop},
+      {"setmaxnreg", Op::nop},
+      {"brkpt", Op::trap},
+      {"st.async", Op::unknown},
+      {"st.bulk", Op::unknown},
+      {"red.async", Op::unknown},
+  });
+  for (const auto& [prefix, op] : by_prefix) {
+    if (name.starts_with(prefix)) return op;
+  }
+  const std::optional<size_t> index = position_in(op_names, name.substr(0, name.find('.')));
+  return index ? static_cast<Op>(*index) : Op::unknown;
+}
+
+uint8_t relation_named(std::string_view name) {
+  constexpr std::string_view by_bits = "- lt eq le gt ne ge num nan ltu equ leu gtu neu geu ";
+  constexpr std::string_view unsigned_by_bits = "- lo - ls hi - hs ";
+  return static_cast<uint8_t>(
+      position_in(by_bits, name).value_or(position_in(unsigned_by_bits, name).value_or(0)));
+}
+
+bool read_shape(const std::string& word, std::array<uint16_t, 3>& shape) {
+  const char* at = word.data();
+  const char* const end = at + word.size();
+  for (size_t i = 0; i < shape.size() && at != end && *at == "mnk"[i]; ++i)
+    at = std::from_chars(at + 1, end, shape[i]).ptr;
+  return at == end && !word.empty();
+}
+
+}  // namespace
+
+std::optional<Type> type_named(std::string_view name) {
+  using Kind = Type::Kind;
+  Type type;
+  if (name.size() > 2 && name.ends_with("x2")) {
+    type.elements = 2;
+    name.remove_suffix(2);
+  }
+  if (const auto named = position_in("pred e4m3 e5m2 f16 bf16 tf32 f32 f64 ", name)) {
+    constexpr std::array<uint8_t, 8> bits = {1, 8, 8, 16, 16, 32, 32, 64};
+    type.kind = static_cast<Kind>(static_cast<size_t>(Kind::pred) + *named);
+    type.bits = bits[*named];
+    return type.elements == 2 && type.bits > 32 ? std::nullopt : std::optional(type);
+  }
+  if (name.empty()) return std::nullopt;
+  const size_t kind = std::string_view("bus").find(name[0]);
+  const std::optional<size_t> width = position_in("4 8 16 32 64 ", name.substr(1));
+  if (kind == std::string_view::npos || !width) return std::nullopt;
+  type.kind = static_cast<Kind>(kind);
+  type.bits = static_cast<uint8_t>(4 << *width);
+  return type.elements == 2 && type.bits != 16 ? std::nullopt : std::optional(type);
+}
+
+std::optional<Space> space_named(std::string_view name) {
+  if (name == "shared::cluster") return std::nullopt;
+  const auto index =
+      position_in("- global shared local const param ", name.substr(0, name.find(':')));
+  return index ? std::optional(static_cast<Space>(*index)) : std::nullopt;
+}
+
+Instruction decode_name(std::string_view name) {
+  Instruction instruction;
+  instruction.name = name;
+  instruction.op = op_named(name);
+  const bool compares = instruction.op == Op::set || instruction.op == Op::setp;
+  size_t types = 0;
+  size_t layouts = 0;
+  const std::vector<std::string> words = split(name, '.');
+  for (size_t i = 1; i < words.size(); ++i) {
+    const std::string& word = words[i];
+    if (const std::optional<Type> type = type_named(word)) {
+      if (types < instruction.types.size()) instruction.types[types++] = *type;
+    } else if (const std::optional<Space> space = space_named(word)) {
+      instruction.space = *space;
+    } else if (compares && relation_named(word) != 0) {
+      instruction.relation = relation_named(word);
+    } else if (const std::optional<size_t> bit = position_in(modifier_names, word)) {
+      instruction.modifiers[*bit / 64] |= uint64_t{1} << *bit % 64;
+    } else if (position_in("v2 v4 v8 x1 x2 x4 ", word)) {
+      instruction.vector = static_cast<uint8_t>(word[1] - '0');
+    } else if (word == "row" || word == "col") {
+      instruction.column_major[layouts++ % 2] = word == "col";
+    } else if (!read_shape(word, instruction.shape)) {
+      // What is left of a memory access is hints. Anything else might change a result.
+      const bool harmless = instruction.is_computation()
+                                ? position_in("sync aligned mma ", word).has_value()
+                                : !position_in("shared::cluster b128 ", word);
+      if (!harmless) instruction.op = Op::unknown;
+    }
+  }
+  return instruction;
+}
+
+bool has_result(const Instruction& instruction) {
+  if (instruction.op == Op::bar) return instruction.has(Modifier::red);
+  return instruction.op <= Op::wmma_store || instruction.op == Op::unknown ||
+         instruction.name.starts_with("createpolicy");
+}
+
+}  // namespace wavecast::trace

@@ -1,0 +1,117 @@
+// One PTX instruction, decoded for the interpreter.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/support/names.hpp"
+
+namespace wavecast::trace {
+
+// clang-format off
+enum class Op : uint8_t {
+  // Integer or floating point, by their type.
+  add, sub, mul, mad, div, abs, neg, min, max, set, setp, slct,
+  // Integer and bitwise.
+  rem, mul24, mad24, sad, addc, subc, madc, popc, clz, bfind, brev, bfe, bfi, fns, bmsk, szext,
+  dp4a, dp2a, bit_and, bit_or, bit_xor, bit_not, cnot, lop3, shf, shl, shr, prmt, selp, mov, cvta,
+  isspacep,
+  // Floating point.
+  fma, rcp, sqrt, rsqrt, sin, cos, lg2, ex2, tanh, copysign, testp, cvt,
+  // Across a warp's lanes.
+  shfl, vote, match, redux, activemask, elect, movmatrix, mma, wmma_mma,
+  // Memory.
+  ld, st, atom, red, cp_async, ldmatrix, stmatrix, wmma_load, wmma_store,
+  // Order and time.
+  async_commit, async_wait, fence, nanosleep, nop, unknown,
+  // Those that end a basic block.
+  bar, bra, brx, call, ret, exit, trap,
+};
+
+enum class Modifier : uint8_t {
+  lo, hi, wide, cc, sat, satfinite, relu, ftz, approx, full, nan, abs, xorsign,
+  rn, rna, rz, rm, rp, rni, rzi, rmi, rpi,
+  bit_and, bit_or, bit_xor, add, inc, dec, min, max, exch, cas, popc,
+  left, right, clamp, wrap, shiftamt, to, pack,
+  finite, infinite, number, notanumber, normal, subnormal,
+  up, down, bfly, idx, all, any, uni, ballot, arrive, red,
+  f4e, b4e, rc8, ecl, ecr, rc16,
+  a, b, trans, cg, cv, is_volatile, relaxed, acquire, cta, cache_hint,
+};
+// clang-format on
+
+enum class Space : uint8_t { generic, global, shared, local, constant, param, frame };
+
+struct Type {
+  enum class Kind : uint8_t { bits, natural, integer, pred, e4m3, e5m2, f16, bf16, tf32, f32, f64 };
+  Kind kind = Kind::bits;
+  uint8_t bits = 32;  // Of one element.
+  uint8_t elements = 1;
+
+  bool is_float() const { return kind > Kind::pred; }
+  bool is_signed() const { return kind == Kind::integer; }
+  uint32_t bytes() const { return (bits * elements + 7U) / 8; }
+};
+
+struct Operand {
+  enum class Bank : uint8_t { constant, special, reg };
+  Bank bank = Bank::constant;  // Constant 0 is zero.
+  bool negated = false;
+  uint32_t index = 0;
+
+  bool is_register() const { return bank == Bank::reg; }
+};
+
+// Which outcomes of a comparison make it true.
+enum Relation : uint8_t { less = 1, equal = 2, greater = 4, unordered = 8 };
+
+struct Instruction {
+  Op op = Op::unknown;
+  Space space = Space::generic;
+  uint8_t relation = 0;
+  uint8_t vector = 1;               // Also the number of matrices of `ldmatrix`.
+  std::array<Type, 4> types{};      // In the order written.
+  std::array<uint16_t, 3> shape{};  // m, n and k.
+  std::array<bool, 2> column_major{};
+  std::array<uint8_t, 3> groups{};  // How many inputs each of the first braces holds.
+  std::array<uint64_t, 2> modifiers{};
+
+  std::optional<Operand> guard;
+  std::vector<Operand> results;
+  std::vector<Operand> inputs;       // Addresses come first.
+  std::array<int64_t, 2> offsets{};  // Added to those addresses.
+  bool has_address = false;
+
+  std::string name;  // As written.
+  int ptx_line = 0;
+  uint32_t source = 0;  // Index into Program::sources.
+  uint32_t call = 0;    // Index into Program::calls.
+  uint32_t block = 0;
+
+  Type type() const { return types[0]; }
+  Operand input(size_t i) const { return i < inputs.size() ? inputs[i] : Operand{}; }
+  bool has(Modifier modifier) const {
+    const auto bit = static_cast<unsigned>(modifier);
+    return (modifiers[bit / 64] >> bit % 64 & 1) != 0;
+  }
+  bool is_memory() const { return op >= Op::ld && op <= Op::wmma_store; }
+  bool is_atomic() const { return op == Op::atom || op == Op::red; }
+  bool is_store() const { return op == Op::st || op == Op::stmatrix || op == Op::wmma_store; }
+  bool is_computation() const { return op < Op::ld; }
+  bool ends_block() const { return op >= Op::bar; }
+};
+
+// "u32" and the like, without the dot.
+std::optional<Type> type_named(std::string_view name);
+std::optional<Space> space_named(std::string_view name);
+
+// All that the instruction's name says. One that the interpreter lacks is Op::unknown.
+Instruction decode_name(std::string_view name);
+
+// Whether its first operand is written.
+bool has_result(const Instruction& instruction);
+
+}  // namespace wavecast::trace

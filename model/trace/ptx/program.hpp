@@ -1,0 +1,107 @@
+// One kernel and all that it calls, ready to run.
+#pragma once
+
+#include "model/kernel/work.hpp"
+#include "model/trace/ptx/module.hpp"
+
+namespace wavecast::trace {
+
+inline constexpr uint32_t none = UINT32_MAX;
+inline constexpr size_t warp_lanes = 32;
+using Lanes = std::array<uint64_t, warp_lanes>;
+
+// Generic addresses. The small spaces each get a window. Each global buffer lies in the middle of
+// a wide slot of its own, so that a stray address still says which buffer it came from.
+constexpr uint64_t window_of(Space space) {
+  return space <= Space::global ? 0 : static_cast<uint64_t>(space) << 32;
+}
+inline constexpr uint64_t function_window = uint64_t{15} << 32;
+inline constexpr int slot_bits = 46;
+constexpr uint64_t buffer_address(size_t index) { return (2 * index + 3) << (slot_bits - 1); }
+constexpr size_t buffer_at(uint64_t address) { return (address >> slot_bits) - 1; }
+
+// clang-format off
+enum class Special : uint32_t {
+  tid_x, tid_y, tid_z, laneid, warpid,
+  lanemask_eq, lanemask_le, lanemask_lt, lanemask_ge, lanemask_gt,
+  ctaid_x, ctaid_y, ctaid_z, smid,
+  ntid_x, ntid_y, ntid_z, nctaid_x, nctaid_y, nctaid_z, dynamic_smem_size,
+  clock, frame, count,
+};
+// clang-format on
+
+struct BasicBlock {
+  uint32_t first = 0;  // Its instructions, in Program::code.
+  uint32_t end = 0;
+  uint32_t next = none;           // Where lanes go that do not branch.
+  std::vector<uint32_t> targets;  // Where those go that do.
+  uint32_t function = 0;
+  uint32_t loop = none;  // The innermost that holds it.
+};
+
+// Its blocks are consecutive. The last is empty, and every way back to the first leads through it.
+struct Loop {
+  uint32_t header = 0;
+  uint32_t latch = 0;
+  uint32_t parent = none;
+
+  bool holds(uint32_t block) const { return block >= header && block <= latch; }
+};
+
+// Bytes of a call frame that pass an argument or a result, or a register that does.
+struct Slot {
+  uint64_t offset = 0;
+  uint64_t bytes = 0;
+  std::optional<Operand> value;
+};
+
+struct Function {
+  std::string name;
+  bool is_defined = false;
+  uint32_t first_block = 0;
+  std::vector<uint8_t> register_bits;
+  uint32_t first_register = 0;  // Where its own come, in a numbering of every function's.
+  uint64_t frame_bytes = 0;
+  std::vector<Slot> parameters;
+  std::vector<Slot> results;
+};
+
+struct Call {
+  uint32_t function = none;  // For an indirect call, the instruction's input says.
+  std::vector<Slot> arguments;
+  std::vector<Slot> results;
+};
+
+struct PlacedVariable {
+  Variable variable;
+  uint64_t address = 0;  // Within its space. The n-th global variable is buffer n.
+};
+
+struct Program {
+  std::vector<Instruction> code;
+  std::vector<BasicBlock> blocks;  // In an order in which lanes that parted meet again.
+  std::vector<Loop> loops;
+  std::vector<Function> functions;  // The kernel is first.
+  std::vector<Call> calls;
+  std::vector<Lanes> constants;
+  std::vector<uint32_t> constant_variables;  // For each constant, whose address it is, or none.
+  std::vector<PlacedVariable> variables;
+  std::vector<SourceLine> sources;
+  uint32_t global_variables = 0;
+  uint32_t registers = 0;
+  uint64_t constant_bytes = 0;
+  uint64_t static_shared_bytes = 0;
+
+  const SourceLine& source_of(uint32_t instruction) const {
+    return sources[code[instruction].source];
+  }
+  // In the numbering of every function's registers.
+  uint32_t register_id(const Instruction& user, Operand operand) const {
+    return functions[blocks[user.block].function].first_register + operand.index;
+  }
+};
+
+// `name` stands for the PTX in errors, and as the source of lines that have no other.
+Program read_program(std::string_view ptx, const std::string& name, const std::string& entry);
+
+}  // namespace wavecast::trace

@@ -1,0 +1,394 @@
+// Most addresses move by a fixed step from one block to the next. A block's own sectors, shifted by
+// that step, then say which earlier block touched each of them, without running it. The range that
+// the first and last blocks span bounds the result from both sides.
+#include "model/trace/reuse.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace wavecast::trace {
+namespace {
+
+using Steps = std::array<int64_t, 3>;  // Bytes, for each axis of the grid.
+
+// A random stream that comes back to a sector this soon is reading the rest of a record.
+constexpr double same_visit_sectors = 128;
+
+// Bytes per block that come back after a window, grouped by the window's order of magnitude.
+class Returns {
+ public:
+  void add(double bytes_per_block, double window_blocks, double sharers = 0) {
+    if (bytes_per_block <= 0) return;
+    Sum& sum = sums_[static_cast<int>(std::floor(std::log2(window_blocks) / 2))];
+    sum.bytes += bytes_per_block;
+    sum.window += bytes_per_block * window_blocks;
+    sum.sharers += bytes_per_block * sharers;
+  }
+  void append_to(std::vector<Region>& regions, Sharing sharing, double line_share) const {
+    for (const auto& [order, sum] : sums_)
+      regions.push_back({sum.window, sum.window / sum.bytes, sharing, false, line_share,
+                         sum.sharers / sum.bytes});
+  }
+
+ private:
+  struct Sum {
+    double bytes = 0;
+    double window = 0;  // Times bytes, as is the next.
+    double sharers = 0;
+  };
+  std::map<int, Sum> sums_;
+};
+
+struct Range {
+  double low = INFINITY;
+  double high = -INFINITY;
+
+  void include(const StreamTrail& trail, uint32_t buffer) {
+    low = std::min(low, static_cast<double>(trail.lowest - buffer_address(buffer)));
+    high = std::max(high, static_cast<double>(trail.highest - buffer_address(buffer)));
+  }
+  double bytes(double sector_bytes) const {
+    return (std::floor(high / sector_bytes) - std::floor(low / sector_bytes) + 1) * sector_bytes;
+  }
+};
+
+// Streams of one buffer that move alike.
+struct Group {
+  std::vector<StreamKey> streams;
+  double bytes_per_block = 0;  // First touched, on average.
+  Range range;
+  Range reference_range;
+};
+
+// What becomes of a group's first touches.
+struct Sweep {
+  double distinct_bytes = 0;  // Over the launch.
+  double lasting_bytes = 0;   // Per block: touched again and again until the launch ends.
+};
+
+class BufferStudy {
+ public:
+  BufferStudy(const LaunchState& state, const Sampling& sampling, uint32_t buffer, Reuse& reuse)
+      : state_(state),
+        sampling_(sampling),
+        reference_(sampling.samples[sampling.reference]),
+        buffer_(buffer),
+        reuse_(reuse),
+        sector_bytes_(state.geometry.sector_bytes),
+        blocks_(static_cast<double>(state.launch.grid.count())),
+        extents_{static_cast<double>(state.launch.grid.x), static_cast<double>(state.launch.grid.y),
+                 static_cast<double>(state.launch.grid.z)} {}
+
+  BufferReuse study(const std::set<StreamKey>& streams) {
+    for (const StreamKey& key : streams) sort_stream(key);
+    BufferReuse result;
+    Sweep all;
+    for (const auto& [steps, group] : regular_) add(all, sweep_regularly(steps, group));
+    for (const auto& [key, reach] : drifting_) add(all, sweep_loosely(key, reach));
+    const double span = swept_range_.bytes(sector_bytes_);
+    if (all.distinct_bytes > 0) {
+      // Groups that cover the same bytes find them already touched.
+      all.lasting_bytes += std::max(all.distinct_bytes - span, 0.0) / blocks_;
+      all.distinct_bytes = std::clamp(all.distinct_bytes, sector_bytes_, span);
+      result.density = all.distinct_bytes / span;
+      const double line_share = std::max(result.density, request_line_share());
+      const double window = all.distinct_bytes / (all.distinct_bytes / blocks_ + all.lasting_bytes);
+      result.regions.push_back({all.distinct_bytes, window, Sharing::launch, false, line_share});
+      nearby_.append_to(result.regions, Sharing::neighbours, line_share);
+    }
+    if (random_.bytes_per_block > 0) add_table(result.regions);
+    own_.append_to(result.regions, Sharing::block, request_line_share());
+    return result;
+  }
+
+ private:
+  static void add(Sweep& sum, const Sweep& part) {
+    sum.distinct_bytes += part.distinct_bytes;
+    sum.lasting_bytes += part.lasting_bytes;
+  }
+
+  static const StreamTrail* trail_in(const BlockResult& block, const StreamKey& key) {
+    const auto found = block.trail.streams.find(key);
+    return found == block.trail.streams.end() ? nullptr : &found->second;
+  }
+
+  template <class Visit>
+  void for_each_sample(const StreamKey& key, const Visit& visit) const {
+    for (const BlockSample& sample : sampling_.samples) {
+      if (const StreamTrail* trail = trail_in(sample, key))
+        visit(sample, *trail, static_cast<double>(sample.blocks) / blocks_);
+    }
+  }
+
+  double request_line_share() const {
+    return std::min(1.0, sectors_ * sector_bytes_ / (lines_ * state_.geometry.line_bytes));
+  }
+
+  std::optional<Steps> steps_of(const StreamKey& key) const {
+    const StreamTrail* own = trail_in(reference_, key);
+    if (own == nullptr) return std::nullopt;
+    Steps steps{};
+    for (size_t axis = 0; axis < 3; ++axis) {
+      if (extents_[axis] == 1) continue;
+      const auto& neighbour = sampling_.neighbours[axis];
+      const StreamTrail* other = neighbour ? trail_in(neighbour->result, key) : nullptr;
+      if (other == nullptr) return std::nullopt;
+      steps[axis] = static_cast<int64_t>(other->lowest - own->lowest) * neighbour->step;
+    }
+    return steps;
+  }
+
+  // Whether the steps also lead to most of the other samples.
+  bool predicts_samples(const StreamKey& key, const Steps& steps) const {
+    const Steps from = block_index(state_.launch.grid, reference_.block);
+    double right = 0;
+    double all = 0;
+    for_each_sample(key, [&](const BlockSample& sample, const StreamTrail& trail, double) {
+      uint64_t expected = trail_in(reference_, key)->lowest;
+      const Steps to = block_index(state_.launch.grid, sample.block);
+      for (size_t axis = 0; axis < 3; ++axis)
+        expected +=
+            static_cast<uint64_t>(steps[axis]) * static_cast<uint64_t>(to[axis] - from[axis]);
+      right += expected == trail.lowest ? 1 : 0;
+      ++all;
+    });
+    return right > 0.7 * all;
+  }
+
+  // How far a block's addresses lie from where an even sweep of the range would put them.
+  double reach_of(const StreamKey& key, const Range& range) const {
+    std::vector<double> reaches;
+    for_each_sample(key, [&](const BlockSample& sample, const StreamTrail& trail, double) {
+      Range own;
+      own.include(trail, buffer_);
+      const double expected = range.low + (range.high - range.low) *
+                                              (static_cast<double>(sample.block) + 0.5) / blocks_;
+      reaches.push_back(
+          std::max(own.bytes(sector_bytes_), 2 * std::abs((own.low + own.high) / 2 - expected)));
+    });
+    std::ranges::sort(reaches);
+    return reaches[reaches.size() / 2];
+  }
+
+  void sort_stream(const StreamKey& key) {
+    Group alone = {{key}};
+    double requests = 0;
+    double irregular = 0;
+    for_each_sample(key, [&](const BlockSample& sample, const StreamTrail& trail, double weight) {
+      alone.bytes_per_block += weight * trail.first_sectors * sector_bytes_;
+      alone.range.include(trail, buffer_);
+      const StreamCounts& counts = sample.profile.streams.at(key);
+      requests += weight * counts.requests;
+      irregular += weight * counts.irregular;
+      sectors_ += weight * counts.sums.sectors;
+      lines_ += weight * counts.sums.lines;
+    });
+    const bool jumbled = irregular > requests / 2;
+    const bool led_by_data = (state_.flow.address_sources[key.first] & from_data) != 0;
+    const std::optional<Steps> steps = steps_of(key);
+    const bool is_regular =
+        steps && (!(jumbled || led_by_data) ||
+                  (predicts_samples(key, *steps) && !(jumbled && *steps == Steps{})));
+    const double reach = is_regular ? 0 : reach_of(key, alone.range);
+    const double span = alone.range.bytes(sector_bytes_);
+    // Long blocks that each stride through the whole range sweep it between them.
+    const bool is_random =
+        (jumbled || led_by_data) && reach > 0.2 * span && (jumbled || reach > 4 * span / blocks_);
+    if (is_random) reuse_.scattered.insert(key);
+    for_each_sample(key, [&](const BlockSample& sample, const StreamTrail& trail, double weight) {
+      for (const StreamTrail::Reuse& reuse : trail.reuse) {
+        const double bytes = weight * reuse.sectors * sector_bytes_;
+        if (bytes <= 0) continue;
+        const double time = reuse.time / reuse.sectors;
+        if (is_random && time > same_visit_sectors) {
+          alone.bytes_per_block += bytes;
+        } else {
+          own_.add(bytes, std::clamp(time / sample.trail.life, 1e-12, 1.0));
+        }
+      }
+      if (!is_random) swept_range_.include(trail, buffer_);
+    });
+    if (!is_random && !is_regular) {
+      drifting_.emplace_back(alone, reach);
+      return;
+    }
+    Group& group = is_random ? random_ : regular_[*steps];
+    group.streams.push_back(key);
+    group.bytes_per_block += alone.bytes_per_block;
+    group.range = {std::min(group.range.low, alone.range.low),
+                   std::max(group.range.high, alone.range.high)};
+    if (is_regular) group.reference_range.include(*trail_in(reference_, key), buffer_);
+  }
+
+  // For each touch, how many steps of `stride` away the same block has another. 0 for none.
+  std::vector<double> steps_to_twin(const std::vector<StreamTrail::Touch>& touches,
+                                    uint64_t stride) const {
+    const auto sector = static_cast<uint64_t>(sector_bytes_);
+    const auto place = [&](uint32_t i) {
+      return std::pair(touches[i].address % stride / sector, touches[i].address / stride);
+    };
+    std::vector<std::pair<std::pair<uint64_t, uint64_t>, uint32_t>> order;
+    order.reserve(touches.size());
+    for (uint32_t i = 0; i < touches.size(); ++i) order.emplace_back(place(i), i);
+    std::ranges::sort(order);
+    std::vector<double> steps(touches.size());
+    for (size_t i = 0; i + 1 < order.size(); ++i) {
+      if (order[i].first.first == order[i + 1].first.first)
+        steps[order[i].second] =
+            static_cast<double>(order[i + 1].first.second - order[i].first.second);
+    }
+    return steps;
+  }
+
+  Sweep sweep_regularly(const Steps& steps, const Group& group) {
+    std::vector<StreamTrail::Touch> touches;
+    for (const StreamKey& key : group.streams) {
+      const std::vector<StreamTrail::Touch>& own = trail_in(reference_, key)->touches;
+      touches.insert(touches.end(), own.begin(), own.end());
+    }
+    if (touches.empty()) touches.push_back({0, 1});
+    std::vector<double> fresh;  // Bytes per block that no earlier block has touched.
+    double weights = 0;
+    for (const StreamTrail::Touch& touch : touches) weights += touch.weight;
+    for (const StreamTrail::Touch& touch : touches)
+      fresh.push_back(group.bytes_per_block * touch.weight / weights);
+
+    const double span = group.range.bytes(sector_bytes_);
+    double explained_span = group.reference_range.bytes(sector_bytes_);
+    for (size_t axis = 0; axis < 3; ++axis)
+      explained_span += std::abs(static_cast<double>(steps[axis])) * (extents_[axis] - 1);
+    // An index that is taken apart by division stands still for a while, and then jumps.
+    const bool jumps = span > 1.5 * explained_span;
+    Sweep sweep;
+    double distance = 1;
+    for (size_t axis = 0; axis < 3; distance *= extents_[axis++]) {
+      const double extent = extents_[axis];
+      const double step = std::abs(static_cast<double>(steps[axis]));
+      if (extent == 1) continue;
+      const bool lasts =
+          !jumps && std::all_of(steps.begin() + static_cast<ptrdiff_t>(axis), steps.end(),
+                                [](int64_t bytes) { return bytes == 0; });
+      // Blocks that step by less than a sector share it.
+      double sharers = std::clamp(sector_bytes_ / step, 1.0, extent);
+      if (jumps && step == 0) sharers = std::clamp(extent * explained_span / span, 1.0, extent);
+      const std::vector<double> twins =
+          step == 0 ? std::vector<double>(touches.size())
+                    : steps_to_twin(touches, static_cast<uint64_t>(std::max(step, sector_bytes_)));
+      std::map<double, double> by_steps;
+      double shared = 0;
+      for (size_t i = 0; i < fresh.size(); ++i) {
+        shared += fresh[i] * (1 - 1 / sharers);
+        fresh[i] /= sharers;
+        if (twins[i] == 0 || twins[i] * sharers >= extent) continue;
+        const double met = fresh[i] * (1 - twins[i] * sharers / extent);
+        by_steps[twins[i] * sharers] += met;
+        fresh[i] -= met;
+      }
+      if (lasts) sweep.lasting_bytes += shared;
+      if (!lasts) nearby_.add(shared, distance, sharers);
+      for (const auto& [count, bytes] : by_steps) nearby_.add(bytes, distance * count);
+    }
+    sweep.distinct_bytes = std::accumulate(fresh.begin(), fresh.end(), 0.0) * blocks_;
+    if (sweep.distinct_bytes <= span) return sweep;
+
+    // The addresses wrap round, and come back once they have crossed their range.
+    const double excess = (sweep.distinct_bytes - span) / blocks_;
+    const double period =
+        std::clamp(span / std::max(std::abs(static_cast<double>(steps[0])), 1.0), 1.0, blocks_);
+    if (period * group.bytes_per_block >= span / 2) {
+      sweep.lasting_bytes += excess;
+    } else {
+      nearby_.add(excess, period, sweep.distinct_bytes / span);
+    }
+    sweep.distinct_bytes = span;
+    return sweep;
+  }
+
+  // Addresses that follow the block's index, but only roughly: rows of a sparse matrix, or a band.
+  Sweep sweep_loosely(const Group& group, double reach) {
+    const double span = group.range.bytes(sector_bytes_);
+    const double distinct = std::min(group.bytes_per_block * blocks_, span);
+    nearby_.add(group.bytes_per_block - distinct / blocks_,
+                std::clamp(reach / group.bytes_per_block, 1.0, blocks_));
+    return {distinct};
+  }
+
+  // Where more sectors are met by several blocks than chance allows, those form hotter tiers.
+  void add_table(std::vector<Region>& regions) const {
+    FlatMap<uint32_t> meetings;
+    std::vector<uint64_t> sectors;
+    for (const StreamKey& key : random_.streams) {
+      for_each_sample(key, [&](const BlockSample&, const StreamTrail& trail, double) {
+        for (const StreamTrail::Touch& touch : trail.touches) {
+          const auto [count, is_new] =
+              meetings.insert(touch.address / static_cast<uint64_t>(sector_bytes_));
+          if (is_new) sectors.push_back(touch.address / static_cast<uint64_t>(sector_bytes_));
+          ++*count;
+        }
+      });
+    }
+    std::map<int, std::pair<double, double>> tiers;  // Sectors, and their touches.
+    double draws = 0;
+    for (const uint64_t sector : sectors) {
+      const uint32_t count = *meetings.find(sector);
+      auto& [size, touches] = tiers[static_cast<int>(std::bit_width(count))];
+      ++size;
+      touches += count;
+      draws += count;
+    }
+    const double span = random_.range.bytes(sector_bytes_);
+    const double table = span / sector_bytes_;
+    const double line_share = request_line_share();
+    const auto add = [&](double bytes, double share) {
+      regions.push_back(
+          {bytes, bytes / (share * random_.bytes_per_block), Sharing::launch, true, line_share});
+    };
+    if (static_cast<double>(sectors.size()) >= -0.85 * table * std::expm1(-draws / table))
+      return add(span, 1);
+    double hot_bytes = 0;
+    for (const auto& [order, tier] : tiers) {
+      if (order > 1) add(tier.first * sector_bytes_, tier.second / draws);
+      if (order > 1) hot_bytes += tier.first * sector_bytes_;
+    }
+    // Chao's estimate of how many there are, from those seen once and those seen a few times.
+    const double once = tiers[1].first;
+    const double unseen = once * once / std::max(tiers[2].first, 1.0);
+    if (once > 0)
+      add(std::clamp((once + unseen) * sector_bytes_, sector_bytes_,
+                     std::max(span - hot_bytes, sector_bytes_)),
+          once / draws);
+  }
+
+  const LaunchState& state_;
+  const Sampling& sampling_;
+  const BlockSample& reference_;
+  uint32_t buffer_;
+  Reuse& reuse_;
+  double sector_bytes_;
+  double blocks_;
+  std::array<double, 3> extents_;
+  std::map<Steps, Group> regular_;
+  std::vector<std::pair<Group, double>> drifting_;  // With its reach.
+  Group random_;
+  Range swept_range_;
+  Returns own_;
+  Returns nearby_;
+  double sectors_ = 0;
+  double lines_ = 0;
+};
+
+}  // namespace
+
+Reuse find_reuse(const LaunchState& state, const Sampling& sampling) {
+  std::map<uint32_t, std::set<StreamKey>> streams;
+  for (const BlockSample& sample : sampling.samples) {
+    for (const auto& [key, trail] : sample.trail.streams) streams[key.second].insert(key);
+  }
+  Reuse reuse;
+  for (const auto& [buffer, keys] : streams)
+    reuse.buffers[buffer] = BufferStudy(state, sampling, buffer, reuse).study(keys);
+  return reuse;
+}
+
+}  // namespace wavecast::trace

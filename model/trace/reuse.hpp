@@ -1,0 +1,23 @@
+// From a few blocks' addresses to how the whole launch reuses each buffer: within a block, among
+// blocks that run near each other, and throughout.
+#pragma once
+
+#include <set>
+
+#include "model/trace/sampling.hpp"
+
+namespace wavecast::trace {
+
+struct BufferReuse {
+  std::vector<Region> regions;
+  double density = 1;  // The share of the bytes in its range that the launch sweeps.
+};
+
+struct Reuse {
+  std::map<uint32_t, BufferReuse> buffers;
+  std::set<StreamKey> scattered;  // Streams whose addresses are as good as random.
+};
+
+Reuse find_reuse(const LaunchState& state, const Sampling& sampling);
+
+}  // namespace wavecast::trace

@@ -1,0 +1,23 @@
+// Runs one block of a launch.
+#pragma once
+
+#include "model/trace/run/global_memory.hpp"
+#include "model/trace/run/launch_state.hpp"
+#include "model/trace/run/profile.hpp"
+
+namespace wavecast::trace {
+
+struct BlockResult {
+  int64_t block = 0;  // In launch order.
+  Profile profile;
+  Trail trail;
+  std::optional<uint32_t> ticket;  // An atomic that told it its place among the other blocks.
+};
+
+std::array<int64_t, 3> block_index(const Shape& grid, int64_t block);
+
+// `memory` is left as the block leaves it. Throws an Error for a fault of the kernel's, and
+// TraceStopped for a limit of the interpreter's.
+BlockResult run_block(LaunchState& state, GlobalMemory& memory, int64_t block);
+
+}  // namespace wavecast::trace

@@ -1,0 +1,31 @@
+#include "model/trace/run/profile.hpp"
+
+namespace wavecast::trace {
+
+void add_to(Profile& sum, const Profile& part, double weight) {
+  sum.threads.resize(part.threads.size());
+  for (size_t i = 0; i < part.threads.size(); ++i) sum.threads[i] += weight * part.threads[i];
+  for (const auto& [barrier, counts] : part.phases) {
+    PhaseCounts& phase = sum.phases[barrier];
+    phase.repeats += weight * counts.repeats;
+    for (const auto& [block, visits] : counts.visits) {
+      phase.visits[block].warps += weight * visits.warps;
+      phase.visits[block].slowest += weight * visits.slowest;
+    }
+  }
+  for (const auto& [key, counts] : part.streams) {
+    StreamCounts& stream = sum.streams[key];
+    stream.requests += weight * counts.requests;
+    stream.irregular += weight * counts.irregular;
+    for (const auto field : request_shape_fields) stream.sums.*field += weight * counts.sums.*field;
+  }
+  for (const auto& [key, counts] : part.passes) {
+    for (const auto field : {&PassCounts::requests, &PassCounts::passes, &PassCounts::least_passes})
+      sum.passes[key].*field += weight * counts.*field;
+  }
+  for (const auto& [branch, lanes] : part.idle_lanes) sum.idle_lanes[branch] += weight * lanes;
+  sum.instructions += weight * part.instructions;
+  sum.slowest_instructions += weight * part.slowest_instructions;
+}
+
+}  // namespace wavecast::trace

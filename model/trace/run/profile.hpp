@@ -1,0 +1,70 @@
+// What one block did. A Profile's counts are sums, so the mean of several is a Profile too.
+#pragma once
+
+#include <map>
+
+#include "model/trace/ptx/program.hpp"
+
+namespace wavecast::trace {
+
+// Global accesses, by instruction and buffer.
+using StreamKey = std::pair<uint32_t, uint32_t>;
+
+struct StreamCounts {
+  double requests = 0;
+  RequestShape sums;
+  double irregular = 0;  // Requests whose lanes follow no pattern.
+};
+
+// For shared and constant memory a pass is a turn at the banks; for local memory, a sector.
+struct PassCounts {
+  double requests = 0;
+  double passes = 0;
+  double least_passes = 0;
+};
+
+struct Visits {
+  double warps = 0;
+  double slowest = 0;  // By the warp that the others wait for.
+};
+
+struct PhaseCounts {
+  double repeats = 0;
+  std::map<uint32_t, Visits> visits;  // By basic block.
+};
+
+struct Profile {
+  std::vector<double> threads;             // By basic block.
+  std::map<uint32_t, PhaseCounts> phases;  // By the barrier that ends each, or none.
+  std::map<StreamKey, StreamCounts> streams;
+  std::map<std::pair<uint32_t, Space>, PassCounts> passes;  // By instruction.
+  std::map<uint32_t, double> idle_lanes;  // Times instructions, by the branch that parted them.
+  double instructions = 0;                // PTX instructions of all warps.
+  double slowest_instructions = 0;
+};
+
+void add_to(Profile& sum, const Profile& part, double weight);
+
+// Where one stream of one block went, and when it came back.
+struct StreamTrail {
+  uint64_t lowest = UINT64_MAX;
+  uint64_t highest = 0;
+  double first_sectors = 0;  // That the block had not touched before.
+  struct Reuse {
+    double sectors = 0;
+    double time = 0;  // Summed over those.
+  };
+  std::array<Reuse, 32> reuse{};  // By powers of four of the time since the last touch.
+  struct Touch {
+    uint64_t address;
+    float weight;
+  };
+  std::vector<Touch> touches;  // The first ones, as far as there is room to keep them.
+};
+
+struct Trail {
+  std::map<StreamKey, StreamTrail> streams;
+  double life = 0;  // In the same time as reuse.
+};
+
+}  // namespace wavecast::trace

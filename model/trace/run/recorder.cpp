@@ -1,0 +1,204 @@
+#include "model/trace/run/recorder.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+
+namespace wavecast::trace {
+namespace {
+
+constexpr size_t banks = 32;
+constexpr uint32_t bank_bytes = 4;
+constexpr size_t max_remembered_sectors = size_t{1} << 20;
+
+int shift_of(double bytes) {
+  return std::countr_zero(std::bit_floor(static_cast<uint64_t>(std::max(bytes, 1.0))));
+}
+
+struct Addresses {
+  std::array<uint64_t, warp_lanes> values;
+  size_t count = 0;
+
+  Addresses(const Lanes& lanes, LaneMask mask) {
+    for_each_lane(mask, [&](size_t lane) { values[count++] = lanes[lane]; });
+  }
+  std::span<uint64_t> all() { return {values.data(), count}; }
+  void sort() {
+    if (!std::ranges::is_sorted(all())) std::ranges::sort(all());
+  }
+  // Once sorted.
+  size_t distinct(int shift) const {
+    size_t units = 1;
+    for (size_t i = 1; i < count; ++i) units += (values[i] ^ values[i - 1]) >> shift != 0 ? 1 : 0;
+    return units;
+  }
+};
+
+// Index arithmetic gives a few different steps from lane to lane; a hash or a table gives many.
+bool is_irregular(const Addresses& addresses) {
+  std::array<uint64_t, 6> steps{};
+  size_t known = 0;
+  for (size_t i = 1; i < addresses.count; ++i) {
+    const uint64_t step = addresses.values[i] - addresses.values[i - 1];
+    if (std::find(steps.begin(), steps.begin() + known, step) != steps.begin() + known) continue;
+    if (known == steps.size()) return true;
+    steps[known++] = step;
+  }
+  return false;
+}
+
+// The most different words that one bank must give out.
+size_t fullest_bank(const Lanes& addresses, LaneMask mask, uint32_t bytes, bool queues) {
+  const int shift = std::countr_zero(std::max(bytes, bank_bytes));
+  const size_t slots = std::max<size_t>(banks * bank_bytes >> shift, 1);
+  std::array<uint8_t, banks> counts{};
+  std::array<std::array<uint64_t, warp_lanes>, banks> words;
+  uint8_t fullest = 0;
+  for_each_lane(mask, [&](size_t lane) {
+    const uint64_t word = addresses[lane] >> shift;
+    const size_t slot = word & (slots - 1);
+    const auto* const end = words[slot].cbegin() + counts[slot];
+    if (!queues && std::find(words[slot].cbegin(), end, word) != end) return;
+    words[slot][counts[slot]++] = word;
+    fullest = std::max(fullest, counts[slot]);
+  });
+  return fullest;
+}
+
+// A sector takes one pass for each lane that wants its most wanted word.
+size_t atomic_passes(const Addresses& sorted, int sector_shift) {
+  size_t passes = 0;
+  size_t longest = 0;
+  size_t run = 0;
+  for (size_t i = 0; i < sorted.count; ++i) {
+    const uint64_t change = i == 0 ? UINT64_MAX : sorted.values[i] ^ sorted.values[i - 1];
+    if (change >> sector_shift != 0) passes += std::exchange(longest, 0);
+    run = change == 0 ? run + 1 : 1;
+    longest = std::max(longest, run);
+  }
+  return passes + longest;
+}
+
+bool pairs_share_addresses(const Request& request, size_t partner_distance) {
+  bool share = true;
+  for_each_lane(request.mask, [&](size_t lane) {
+    const size_t partner = lane ^ partner_distance;
+    share &=
+        (request.mask >> partner & 1) == 0 || request.addresses[lane] == request.addresses[partner];
+  });
+  return share;
+}
+
+}  // namespace
+
+Recorder::Recorder(const MemoryGeometry& geometry, Profile& profile, Trail& trail, size_t& room)
+    : sector_shift_(shift_of(geometry.sector_bytes)),
+      burst_shift_(shift_of(geometry.burst_bytes)),
+      line_shift_(shift_of(geometry.line_bytes)),
+      page_shift_(shift_of(geometry.page_bytes)),
+      profile_(profile),
+      trail_(trail),
+      room_(room) {}
+
+void Recorder::touch(StreamTrail& trail, uint64_t sector, double weight, double time) {
+  const auto [last, is_new] = last_touch_.size() < max_remembered_sectors
+                                  ? last_touch_.insert(sector)
+                                  : std::pair(last_touch_.find(sector), false);
+  if (is_new || last == nullptr) {
+    trail.first_sectors += weight;
+    if (room_ > 0) {
+      --room_;
+      trail.touches.push_back({sector << sector_shift_, static_cast<float>(weight)});
+    }
+  } else {
+    const double gap = std::min(std::abs(time - *last), 1e18);
+    StreamTrail::Reuse& reuse =
+        trail.reuse[static_cast<size_t>(std::bit_width(static_cast<uint64_t>(gap))) / 2];
+    reuse.sectors += weight;
+    reuse.time += weight * gap;
+  }
+  if (last != nullptr) *last = time;
+}
+
+size_t Recorder::record_global(const Request& request, double time) {
+  Addresses addresses(request.addresses, request.mask);
+  const StreamKey key = {request.instruction,
+                         static_cast<uint32_t>(buffer_at(addresses.values[0]))};
+  StreamCounts& counts = profile_.streams[key];
+  counts.requests += request.weight;
+  if (is_irregular(addresses)) counts.irregular += request.weight;
+  addresses.sort();
+
+  const auto add = [&](double& sum, size_t amount) {
+    sum += request.weight * static_cast<double>(amount);
+  };
+  const size_t sectors = addresses.distinct(sector_shift_);
+  const size_t lines = addresses.distinct(line_shift_);
+  add(counts.sums.useful_bytes, addresses.distinct(0) * request.bytes);
+  add(counts.sums.sectors, sectors);
+  add(counts.sums.lines, lines);
+  add(counts.sums.bursts, addresses.distinct(burst_shift_));
+  add(counts.sums.pages, addresses.distinct(page_shift_));
+  add(counts.sums.bank_passes,
+      lines == 1 ? 1 : fullest_bank(request.addresses, request.mask, request.bytes, false));
+  add(counts.sums.atomic_passes, request.collisions == Request::Collisions::queue
+                                     ? atomic_passes(addresses, sector_shift_)
+                                     : sectors);
+
+  StreamTrail& trail = trail_.streams[key];
+  trail.lowest = std::min(trail.lowest, addresses.values[0]);
+  uint64_t previous = 0;
+  for (const uint64_t address : addresses.all()) {
+    if (buffer_at(address) == key.second) trail.highest = std::max(trail.highest, address);
+    if (address >> sector_shift_ != previous)
+      touch(trail, address >> sector_shift_, request.weight, time);
+    previous = address >> sector_shift_;
+  }
+  return sectors;
+}
+
+void Recorder::add_passes(const Request& request, Space space, size_t passes, size_t least) {
+  PassCounts& counts = profile_.passes[{request.instruction, space}];
+  counts.requests += request.weight;
+  counts.passes += request.weight * static_cast<double>(passes);
+  counts.least_passes += request.weight * static_cast<double>(least);
+}
+
+// Wide accesses go half or a quarter of a warp at a time, or twice that if lanes ask in pairs.
+void Recorder::record_shared(const Request& request) {
+  const bool queues = request.collisions == Request::Collisions::queue;
+  size_t lanes = std::clamp<size_t>(banks * bank_bytes / request.bytes, 8, warp_lanes);
+  if (lanes < warp_lanes && !request.by_rows &&
+      (pairs_share_addresses(request, 1) || pairs_share_addresses(request, 2)))
+    lanes *= 2;
+  size_t passes = 0;
+  size_t least = 0;
+  for (size_t first = 0; first < warp_lanes; first += lanes) {
+    const auto group = static_cast<LaneMask>(
+        request.mask & low_bits(all_lanes, static_cast<unsigned>(lanes)) << first);
+    passes += fullest_bank(request.addresses, group, request.bytes, queues);
+    least += group != 0 ? 1 : 0;
+  }
+  add_passes(request, Space::shared, passes, least);
+}
+
+void Recorder::record_constant(const Request& request) {
+  Addresses addresses(request.addresses, request.mask);
+  addresses.sort();
+  add_passes(request, Space::constant, addresses.distinct(0), 1);
+}
+
+// The threads of a warp interleave their local memory word by word.
+void Recorder::record_local(const Request& request) {
+  const size_t lanes_per_sector = std::max((size_t{1} << sector_shift_) / bank_bytes, size_t{1});
+  Lanes sectors{};
+  for_each_lane(request.mask, [&](size_t lane) {
+    sectors[lane] = request.addresses[lane] / bank_bytes * warp_lanes + lane / lanes_per_sector;
+  });
+  Addresses addresses(sectors, request.mask);
+  addresses.sort();
+  add_passes(request, Space::local, addresses.distinct(0),
+             (addresses.count + lanes_per_sector - 1) / lanes_per_sector);
+}
+
+}  // namespace wavecast::trace

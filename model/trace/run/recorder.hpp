@@ -1,0 +1,46 @@
+// Turns the addresses of each request into sectors, bank conflicts and reuse.
+#pragma once
+
+#include "model/kernel/description.hpp"
+#include "model/support/flat_map.hpp"
+#include "model/trace/compute/step.hpp"
+#include "model/trace/run/profile.hpp"
+
+namespace wavecast::trace {
+
+struct Request {
+  uint32_t instruction = 0;
+  const Lanes& addresses;
+  LaneMask mask = 0;
+  uint32_t bytes = 0;  // Per lane.
+  double weight = 1;
+  enum class Collisions { merge, queue } collisions = Collisions::merge;  // Lanes on one address.
+  bool by_rows = false;  // A matrix load, whose rows of eight lanes never share a turn.
+};
+
+class Recorder {
+ public:
+  // `room` is how many first touches may still be kept, and is used up.
+  Recorder(const MemoryGeometry& geometry, Profile& profile, Trail& trail, size_t& room);
+
+  // Gives the sectors that it touches.
+  size_t record_global(const Request& request, double time);
+  void record_shared(const Request& request);
+  void record_constant(const Request& request);
+  void record_local(const Request& request);
+
+ private:
+  void touch(StreamTrail& trail, uint64_t sector, double weight, double time);
+  void add_passes(const Request& request, Space space, size_t passes, size_t least);
+
+  int sector_shift_;
+  int burst_shift_;
+  int line_shift_;
+  int page_shift_;
+  Profile& profile_;
+  Trail& trail_;
+  size_t& room_;
+  FlatMap<double> last_touch_;
+};
+
+}  // namespace wavecast::trace

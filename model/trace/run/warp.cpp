@@ -1,0 +1,396 @@
+#include "model/trace/run/warp.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "model/support/math.hpp"
+
+namespace wavecast::trace {
+namespace {
+
+constexpr size_t max_call_depth = 256;
+constexpr size_t max_live_registers = 600'000;  // 150 MB.
+// Efforts for a whole block.
+constexpr double loop_allowance = 150'000;
+constexpr double hurry_effort = 2'000'000;
+constexpr double max_effort = 30'000'000;
+constexpr double max_exact_effort = 2e9;
+// A warp's turn ends once it has touched this many sectors, so that warps sweep memory together.
+constexpr double turn_sectors = 16;
+constexpr double sectors_per_instruction = 0.01;
+constexpr double instructions_per_access = 30;
+
+// What an instruction that is not modelled does to the trace.
+Caveat::Kind consequence_of(const Instruction& instruction, bool steers) {
+  if (steers && !instruction.results.empty()) return Caveat::Kind::steered_blindly;
+  const bool only_computes = !instruction.has_address && !instruction.results.empty() &&
+                             instruction.name.find("mma") == std::string::npos;
+  return only_computes ? Caveat::Kind::roughly_modelled : Caveat::Kind::not_modelled;
+}
+
+}  // namespace
+
+Warp::Warp(BlockContext& block, size_t first_thread)
+    : block_(block),
+      state_(block.state),
+      program_(block.state.program),
+      first_thread_(first_thread),
+      present_(static_cast<LaneMask>(low_bits(
+          all_lanes,
+          static_cast<unsigned>(static_cast<size_t>(state_.launch.block.count()) - first_thread)))),
+      specials_(static_cast<size_t>(Special::count)) {
+  const Shape& size = state_.launch.block;
+  const Shape& grid = state_.launch.grid;
+  for (size_t lane = 0; lane < warp_lanes; ++lane) {
+    const auto thread = static_cast<int64_t>(first_thread + lane);
+    const int64_t own = int64_t{1} << lane;
+    const auto values = std::to_array<int64_t>({thread % size.x,
+                                                thread / size.x % size.y,
+                                                thread / size.x / size.y,
+                                                thread % 32,
+                                                thread / 32,
+                                                own,
+                                                2 * own - 1,
+                                                own - 1,
+                                                ~(own - 1),
+                                                ~(2 * own - 1),
+                                                block.index[0],
+                                                block.index[1],
+                                                block.index[2],
+                                                0,
+                                                size.x,
+                                                size.y,
+                                                size.z,
+                                                grid.x,
+                                                grid.y,
+                                                grid.z,
+                                                state_.launch.options.dynamic_shared_bytes});
+    for (size_t i = 0; i < values.size(); ++i)
+      specials_[i][lane] = static_cast<uint64_t>(values[i]);
+  }
+  interval_.visits.resize(program_.blocks.size());
+  push_frame(0, present_, none);
+}
+
+Registers Warp::registers_of(const Frame& frame) const {
+  // Registers is a view: whether it is written through is up to its user.
+  return {program_.constants.data(), specials_.data(), const_cast<Lanes*>(frame.registers.data())};
+}
+
+void Warp::push_frame(uint32_t function, LaneMask mask, uint32_t call) {
+  const Function& callee = program_.functions[function];
+  block_.live_registers += callee.register_bits.size() + callee.frame_bytes / 8;
+  if (block_.live_registers > max_live_registers) {
+    state_.add_caveat(Caveat::Kind::too_long, program_.blocks[callee.first_block].first);
+    throw TraceStopped();
+  }
+  const uint64_t base =
+      frames_.empty()
+          ? 0
+          : round_up<uint64_t>(
+                frames_.back().base + program_.functions[frames_.back().function].frame_bytes, 32);
+  frames_.push_back({function,
+                     std::vector<Lanes>(callee.register_bits.size()),
+                     {{callee.first_block, mask}},
+                     {},
+                     base,
+                     call});
+  specials_[static_cast<size_t>(Special::frame)].fill(base);
+  block_.effort += static_cast<double>(callee.register_bits.size()) / 4;
+}
+
+void Warp::copy_slot(const Frame& from, const Slot& source, const Frame& to, const Slot& target,
+                     LaneMask mask) {
+  const uint64_t bytes = std::min(source.bytes, target.bytes);
+  for_each_lane(bytes == 0 ? 0 : mask, [&](size_t lane) {
+    std::vector<std::byte>& local = local_[lane];
+    const uint64_t end = std::max(from.base + source.offset, to.base + target.offset) + bytes;
+    local.resize(std::max(local.size(), round_up<uint64_t>(end, 32)));
+    const void* origin = source.value
+                             ? static_cast<const void*>(&registers_of(from)[*source.value][lane])
+                             : &local[from.base + source.offset];
+    std::memmove(target.value ? static_cast<void*>(&registers_of(to).own[target.value->index][lane])
+                              : &local[to.base + target.offset],
+                 origin, bytes);
+  });
+  block_.effort += 8 + static_cast<double>(bytes) / 8;
+}
+
+void Warp::pop_frame() {
+  const Frame callee = std::move(frames_.back());
+  const Function& function = program_.functions[callee.function];
+  frames_.pop_back();
+  block_.live_registers -= function.register_bits.size() + function.frame_bytes / 8;
+  if (frames_.empty()) return;
+  const Instruction& instruction = program_.code[callee.call];
+  const std::vector<Slot>& results = program_.calls[instruction.call].results;
+  for (size_t i = 0; i < std::min(results.size(), function.results.size()); ++i)
+    copy_slot(callee, function.results[i], frames_.back(), results[i], callee.returned);
+  specials_[static_cast<size_t>(Special::frame)].fill(frames_.back().base);
+  go(program_.blocks[instruction.block].next, callee.returned);
+  update_weight();
+}
+
+void Warp::go(uint32_t block, LaneMask mask, Path::State state) {
+  if (mask == 0 || block == none) return;
+  for (Path& path : frames_.back().paths) {
+    if (path.block != block || path.state != state || state == Path::State::stalled) continue;
+    path.mask |= mask;
+    return;
+  }
+  frames_.back().paths.push_back({block, mask, state, block_.memory.version()});
+}
+
+bool Warp::is_ready(const Path& path) const {
+  return path.state == Path::State::ready ||
+         (path.state == Path::State::stalled && path.memory_version != block_.memory.version());
+}
+
+bool Warp::can_run() const {
+  return !finished() && std::ranges::any_of(frames_.back().paths,
+                                            [&](const Path& path) { return is_ready(path); });
+}
+
+void Warp::update_weight() {
+  weight_ = 1;
+  for (const Frame& frame : frames_) {
+    for (const LoopRun& run : frame.loops) weight_ *= run.weight();
+  }
+}
+
+void Warp::spend(double effort, uint32_t block) {
+  effort_ += effort;
+  block_.effort += effort;
+  if (block_.effort < (state_.exact ? max_exact_effort : max_effort)) return;
+  const LoopRun* longest = nullptr;
+  for (const Frame& frame : frames_) {
+    for (const LoopRun& run : frame.loops) {
+      if (longest == nullptr || run.rounds() > longest->rounds()) longest = &run;
+    }
+  }
+  const auto last = static_cast<uint32_t>(program_.code.size() - 1);
+  state_.add_caveat(Caveat::Kind::too_long,
+                    std::min(longest != nullptr ? state_.loops[longest->loop()].instruction
+                                                : program_.blocks[block].first,
+                             last),
+                    "", longest != nullptr ? static_cast<double>(longest->rounds()) : 0);
+  throw TraceStopped();
+}
+
+void Warp::enter(uint32_t block, LaneMask mask) {
+  const BasicBlock& code = program_.blocks[block];
+  std::vector<LoopRun>& loops = frames_.back().loops;
+  while (!loops.empty() && !program_.loops[loops.back().loop()].holds(block)) {
+    loops.pop_back();
+    update_weight();
+  }
+  if (code.loop != none && (loops.empty() || loops.back().loop() != code.loop))
+    loops.emplace_back(code.loop, effort_, clocks_);
+
+  const double size = code.end - code.first;
+  const int lanes = std::popcount(mask);
+  block_.profile.threads[block] += weight_ * lanes;
+  if (mask != present_ && last_parting_ != none && size > 0)
+    block_.profile.idle_lanes[last_parting_] += weight_ * size * (std::popcount(present_) - lanes);
+  if (interval_.visits[block] == 0) interval_.blocks.push_back(block);
+  interval_.visits[block] += weight_;
+  interval_.instructions += weight_ * size;
+  interval_.length += weight_ * size;
+  clocks_.instructions += size;
+  clocks_.sectors += size * sectors_per_instruction;
+}
+
+void Warp::execute(uint32_t index, LaneMask mask) {
+  const Instruction& instruction = program_.code[index];
+  const Frame& frame = frames_.back();
+  Step step = {instruction, registers_of(frame), mask};
+  if (instruction.guard) step.mask &= step.registers.lanes_where(*instruction.guard);
+  if (step.mask == 0) return;
+  double effort = instruction.type().is_float() || instruction.op >= Op::shfl ? 3 : 1;
+  if (instruction.is_memory()) {
+    const double sectors = clocks_.sectors;
+    effort = block_.memory.execute({index, step, first_thread_, weight_, clocks_, local_,
+                                    frame.base + program_.functions[frame.function].frame_bytes});
+    if (clocks_.sectors > sectors) interval_.length += weight_ * instructions_per_access;
+  } else if (instruction.op == Op::nanosleep) {
+    state_.add_caveat(Caveat::Kind::roughly_modelled, index, "nanosleep");
+  } else if (instruction.op == Op::unknown || (instruction.is_computation() && !compute(step))) {
+    const Caveat::Kind kind = consequence_of(instruction, state_.flow.uses[index] != 0);
+    state_.add_caveat(kind, index, instruction.name);
+    if (kind == Caveat::Kind::steered_blindly) throw TraceStopped();
+  } else if (instruction.op == Op::mma || instruction.op == Op::wmma_mma) {
+    effort = 500;
+  } else if (instruction.op == Op::mov && instruction.input(0).bank == Operand::Bank::special &&
+             instruction.input(0).index == static_cast<uint32_t>(Special::clock)) {
+    step.write(0, step.gather([&](size_t) {
+      return static_cast<uint64_t>(std::min(clocks_.instructions, 1e18));
+    }));
+    if ((state_.flow.uses[index] & for_control) != 0)
+      state_.add_caveat(Caveat::Kind::steered_by_clock, index);
+  }
+  spend(effort, instruction.block);
+}
+
+void Warp::call(uint32_t index, LaneMask mask) {
+  const Instruction& instruction = program_.code[index];
+  const Call& site = program_.calls[instruction.call];
+  const Lanes& addresses = registers_of(frames_.back())[instruction.inputs[0]];
+  const uint64_t address = addresses[static_cast<size_t>(std::countr_zero(mask))];
+  // Lanes that call elsewhere come through this block again.
+  LaneMask others = 0;
+  for_each_lane(mask,
+                [&](size_t lane) { others |= (addresses[lane] != address ? 1U : 0U) << lane; });
+  go(instruction.block, others);
+  mask &= ~others;
+  if (address - function_window >= program_.functions.size())
+    throw state_.fault(index, "calls through a pointer that leads to no function",
+                       "A launch file cannot pass a function: choose it in the source.");
+  const auto target = static_cast<uint32_t>(address - function_window);
+  const Function& callee = program_.functions[target];
+  if (callee.name == "__assertfail")
+    throw state_.fault(index, "an assertion fails with these arguments",
+                       "Check the arguments, their fills and the launch's shape.");
+  if (!callee.is_defined) {
+    const bool prints = callee.name == "vprintf";
+    state_.add_caveat(prints ? Caveat::Kind::roughly_modelled : Caveat::Kind::steered_blindly,
+                      index, prints ? "printf" : callee.name);
+    if (!prints) throw TraceStopped();
+    return go(program_.blocks[instruction.block].next, mask);
+  }
+  if (frames_.size() == max_call_depth)
+    throw state_.fault(index,
+                       text("the recursion is {} calls deep, and has not ended", max_call_depth),
+                       "Check its base case, and the arguments that set its depth.");
+  push_frame(target, mask, index);
+  for (size_t i = 0; i < std::min(site.arguments.size(), callee.parameters.size()); ++i)
+    copy_slot(frames_[frames_.size() - 2], site.arguments[i], frames_.back(), callee.parameters[i],
+              mask);
+}
+
+Warp::Arrival Warp::arrival(uint32_t instruction, LaneMask mask) const {
+  const Step step = {program_.code[instruction], registers_of(frames_.back()), mask};
+  const auto lane = static_cast<size_t>(std::countr_zero(mask));
+  const std::vector<Operand>& inputs = step.instruction.inputs;
+  const bool votes = step.has(Modifier::red) && !inputs.empty();
+  Arrival result = {instruction, step.in(0)[lane] % 16, std::nullopt, mask,
+                    votes ? step.registers.lanes_where(inputs.back()) & mask : 0};
+  if (inputs.size() > (votes ? 2U : 1U)) result.threads = low_bits(step.in(1)[lane], 32);
+  return result;
+}
+
+void Warp::leave(uint32_t block, LaneMask mask) {
+  const BasicBlock& code = program_.blocks[block];
+  if (code.first == code.end || !program_.code[code.end - 1].ends_block())
+    return go(code.next, mask);
+  const uint32_t index = code.end - 1;
+  const Instruction& last = program_.code[index];
+  const Registers registers = registers_of(frames_.back());
+  const LaneMask taken = last.guard ? mask & registers.lanes_where(*last.guard) : mask;
+  go(code.next, mask & ~taken);
+  if (taken == 0) return;
+  if (taken != mask || last.op == Op::brx) last_parting_ = index;
+  switch (last.op) {
+    case Op::bra: return go(code.targets[0], taken);
+    case Op::brx:
+      return for_each_lane(taken, [&](size_t lane) {
+        go(code.targets[low_bits(registers[last.inputs[0]][lane], 32) % code.targets.size()],
+           1U << lane);
+      });
+    case Op::bar:
+      if (!last.has(Modifier::arrive)) return go(block, taken, Path::State::at_barrier);
+      arrivals_.push_back(arrival(index, taken));
+      return go(code.next, taken);
+    case Op::call: return call(index, taken);
+    case Op::ret: frames_.back().returned |= taken; return;
+    case Op::trap:
+      throw state_.fault(index, "the kernel traps with these arguments",
+                         "Check the arguments, their fills and the launch's shape.");
+    default: return;
+  }
+}
+
+void Warp::finish_round(uint32_t block, LaneMask mask) {
+  Frame& frame = frames_.back();
+  const uint32_t loop = program_.blocks[block].loop;
+  const LoopFacts& facts = state_.loops[loop];
+  const auto warps =
+      static_cast<double>(divide_up<int64_t>(state_.launch.block.count(), warp_lanes));
+  const LoopRun::Outcome outcome = frame.loops.back().finish_round(
+      {program_, facts, program_.functions[frame.function], registers_of(frame), mask, clocks_,
+       state_.windows[loop], effort_, loop_allowance / warps, block_.may_leap,
+       block_.effort > hurry_effort && !facts.has_barrier, block_.memory.version()});
+  update_weight();
+  if (outcome == LoopRun::Outcome::endless)
+    throw state_.fault(facts.instruction, "this loop never ends",
+                       "Check its condition, and the arguments that set its bound and its step.");
+  if (outcome == LoopRun::Outcome::guessed)
+    state_.add_caveat(Caveat::Kind::guessed_loop, facts.instruction);
+  if (outcome == LoopRun::Outcome::guessed || outcome == LoopRun::Outcome::leapt)
+    block_.has_leapt = true;
+  go(program_.blocks[block].next, mask,
+     outcome == LoopRun::Outcome::stalled ? Path::State::stalled : Path::State::ready);
+}
+
+void Warp::run() {
+  const double turn_end = clocks_.sectors + turn_sectors;
+  while (!finished()) {
+    std::vector<Path>& paths = frames_.back().paths;
+    if (paths.empty()) {
+      pop_frame();
+      continue;
+    }
+    // Stalled lanes go last, so that those who hold a lock get to give it up.
+    const auto rank = [&](const Path& path) {
+      return std::pair(is_ready(path) ? static_cast<int>(path.state) : 9, path.block);
+    };
+    const auto chosen = std::ranges::min_element(paths, {}, rank);
+    if (!is_ready(*chosen)) return;
+    const Path path = *chosen;
+    paths.erase(chosen);
+    enter(path.block, path.mask);
+    spend(2, path.block);
+    const uint32_t loop = program_.blocks[path.block].loop;
+    if (loop != none && program_.loops[loop].latch == path.block) {
+      finish_round(path.block, path.mask);
+      if (clocks_.sectors >= turn_end) return;
+      continue;
+    }
+    for (const uint32_t index : state_.needed[path.block]) execute(index, path.mask);
+    leave(path.block, path.mask);
+  }
+}
+
+std::optional<Warp::Arrival> Warp::waiting_at() const {
+  if (finished()) return std::nullopt;
+  std::optional<Arrival> all;
+  for (const Path& path : frames_.back().paths) {
+    if (path.state != Path::State::at_barrier) return std::nullopt;
+    const Arrival part = arrival(program_.blocks[path.block].end - 1, path.mask);
+    if (!all) all = part;
+    all->lanes |= part.lanes;
+    all->votes |= part.votes;
+  }
+  return all;
+}
+
+void Warp::pass_barrier(uint64_t votes, uint64_t voters) {
+  for (const Path& path : std::exchange(frames_.back().paths, {})) {
+    const BasicBlock& code = program_.blocks[path.block];
+    const Step step = {program_.code[code.end - 1], registers_of(frames_.back()), path.mask};
+    const uint64_t result = step.has(Modifier::popc)                                      ? votes
+                            : (step.has(Modifier::bit_and) ? votes == voters : votes > 0) ? 1
+                                                                                          : 0;
+    if (step.has(Modifier::red)) step.write(0, step.gather([&](size_t) { return result; }));
+    go(code.next, path.mask);
+  }
+}
+
+std::optional<uint32_t> Warp::stalled_loop() const {
+  if (finished()) return std::nullopt;
+  const std::vector<Path>& paths = frames_.back().paths;
+  const auto stalled = std::ranges::find(paths, Path::State::stalled, &Path::state);
+  return stalled == paths.end() ? std::nullopt
+                                : std::optional(program_.blocks[stalled->block].loop);
+}
+
+}  // namespace wavecast::trace

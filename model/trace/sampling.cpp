@@ -1,0 +1,244 @@
+#include "model/trace/sampling.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace wavecast::trace {
+namespace {
+
+constexpr double usual_effort = 1'500'000;
+constexpr double effort_where_blocks_differ = 4'000'000;
+constexpr double most_effort = 25'000'000;
+constexpr double alike_ratio = 1.02;
+
+// A box of blocks.
+struct Stratum {
+  std::array<int64_t, 3> first{};
+  std::array<int64_t, 3> size{};
+
+  int64_t count() const { return size[0] * size[1] * size[2]; }
+  int64_t block(int64_t position, const Shape& grid) const {
+    const std::array<int64_t, 3> at = block_index({size[0], size[1], size[2]}, position);
+    return first[0] + at[0] + grid.x * (first[1] + at[1] + grid.y * (first[2] + at[2]));
+  }
+};
+
+// The first, the last and the rest along each axis. The interior comes first, then the corners that
+// start and end the launch, then the others by size.
+std::vector<Stratum> strata_of(const Shape& grid) {
+  std::vector<Stratum> strata = {{}};
+  const std::array<int64_t, 3> extents = {grid.x, grid.y, grid.z};
+  for (size_t axis = 0; axis < 3; ++axis) {
+    const int64_t extent = extents[axis];
+    std::vector<std::pair<int64_t, int64_t>> parts = {{0, 1}};
+    if (extent > 1) parts.emplace_back(extent - 1, 1);
+    if (extent > 2) parts.insert(parts.begin(), {1, extent - 2});
+    std::vector<Stratum> split;
+    for (Stratum stratum : strata) {
+      for (const auto& part : parts) {
+        std::tie(stratum.first[axis], stratum.size[axis]) = part;
+        split.push_back(stratum);
+      }
+    }
+    strata = std::move(split);
+  }
+  std::stable_sort(strata.begin() + 1, strata.end(), [&](const Stratum& a, const Stratum& b) {
+    const auto rank = [&](const Stratum& stratum) {
+      const int64_t block = stratum.block(0, grid);
+      return std::tuple(block == grid.count() - 1, block == 0, stratum.count());
+    };
+    return rank(a) > rank(b);
+  });
+  return strata;
+}
+
+bool are_alike(const BlockResult& a, const BlockResult& b) {
+  const double first = size_of(a.profile);
+  const double second = size_of(b.profile);
+  return std::max(first, second) <= alike_ratio * std::min(first, second);
+}
+
+bool touch_the_same(const BlockResult& a, const BlockResult& b) {
+  return std::ranges::equal(
+      a.trail.streams, b.trail.streams, [](const auto& one, const auto& other) {
+        return one.first == other.first && one.second.lowest == other.second.lowest &&
+               one.second.highest == other.second.highest;
+      });
+}
+
+class Sampler {
+ public:
+  Sampler(LaunchState& state, bool settled)
+      : state_(state),
+        grid_(state.launch.grid),
+        settled_(settled),
+        strata_(strata_of(grid_)),
+        start_effort_(state.effort) {}
+
+  Sampling sample() {
+    add_interior(1, most_effort);
+    constexpr size_t corners = 2;
+    for (size_t i = 1; i < std::min(strata_.size(), 1 + corners); ++i)
+      add_edge(strata_[i], most_effort / 2);
+    add_interior(3, most_effort / 4);
+    add_interior(8, usual_effort / 2);
+    const auto busiest = std::ranges::max_element(
+        interior_, {}, [](const auto& entry) { return size_of(entry.second.profile); });
+    const int64_t reference = busiest->first;
+    add_neighbours(busiest->second);
+    for (size_t i = 1 + corners; i < strata_.size(); ++i) add_edge(strata_[i], 2 * usual_effort);
+    add_interior(changes() > 0 || is_steered_by_data() ? 32 : 0, usual_effort);
+    constexpr size_t few_changes = 3;
+    if (changes() > few_changes) {
+      add_interior(256, effort_where_blocks_differ);
+    } else {
+      while (split_a_change()) {
+      }
+    }
+    weigh_interior(reference);
+    return std::move(result_);
+  }
+
+ private:
+  bool can_afford(double effort) const {
+    const double spent = state_.effort - start_effort_;
+    return runs_ == 0 || spent + spent / runs_ <= effort;
+  }
+
+  BlockResult run(int64_t block) {
+    ++runs_;
+    return run_sample(state_, block, settled_);
+  }
+
+  bool is_steered_by_data() const {
+    return std::ranges::any_of(interior_.begin()->second.profile.streams, [&](const auto& entry) {
+      return (state_.flow.uses[entry.first.first] & for_control) != 0;
+    });
+  }
+
+  // Steps of the golden ratio spread evenly however many there are, and fall in step with no grid.
+  void add_interior(size_t wanted, double effort) {
+    const int64_t count = strata_[0].count();
+    while (interior_.size() < std::min(wanted, static_cast<size_t>(count)) && can_afford(effort)) {
+      const double share = std::fmod(0.5 + 0.6180339887498949 * steps_++, 1.0);
+      const int64_t position =
+          std::min(static_cast<int64_t>(share * static_cast<double>(count)), count - 1);
+      if (!interior_.contains(position))
+        interior_.emplace(position, run(strata_[0].block(position, grid_)));
+    }
+  }
+
+  void add_edge(const Stratum& stratum, double effort) {
+    if (!can_afford(effort)) {
+      unsampled_blocks_ += stratum.count();
+      return;
+    }
+    const int64_t middle =
+        stratum.size[0] / 2 +
+        stratum.size[0] * (stratum.size[1] / 2 + stratum.size[1] * (stratum.size[2] / 2));
+    result_.samples.push_back({run(stratum.block(middle, grid_)), stratum.count(),
+                               stratum.block(0, grid_), stratum.block(stratum.count() - 1, grid_)});
+  }
+
+  void add_neighbours(const BlockResult& reference) {
+    const std::array<int64_t, 3> extents = {grid_.x, grid_.y, grid_.z};
+    const std::array<int64_t, 3> strides = {1, grid_.x, grid_.x * grid_.y};
+    const std::array<int64_t, 3> at = block_index(grid_, reference.block);
+    const bool writes = std::ranges::any_of(reference.profile.streams, [&](const auto& entry) {
+      return state_.program.code[entry.first.first].is_store() ||
+             state_.program.code[entry.first.first].is_atomic();
+    });
+    for (size_t axis = 0; axis < 3; ++axis) {
+      if (extents[axis] == 1 || !can_afford(most_effort)) continue;
+      const int64_t step = 2 * at[axis] < extents[axis] ? 1 : -1;
+      const BlockResult& neighbour = result_.neighbours[axis]
+                                         .emplace(step, run(reference.block + step * strides[axis]))
+                                         .result;
+      if (!writes || reference.ticket || !touch_the_same(reference, neighbour)) continue;
+      const int64_t end = step > 0 ? extents[axis] - 1 : 0;
+      if (touch_the_same(reference, run(reference.block + (end - at[axis]) * strides[axis])))
+        result_.copies *= extents[axis];
+    }
+  }
+
+  size_t changes() const {
+    size_t count = 0;
+    for (auto at = interior_.begin(); std::next(at) != interior_.end(); ++at)
+      count += are_alike(at->second, std::next(at)->second) ? 0 : 1;
+    return count;
+  }
+
+  // Closes in on the place where one kind of block gives way to another.
+  bool split_a_change() {
+    const int64_t count = strata_[0].count();
+    int64_t widest = std::max<int64_t>(count / 1000, 1);
+    std::optional<int64_t> middle;
+    const auto consider = [&](int64_t from, const BlockResult& before, int64_t to,
+                              const BlockResult& after) {
+      if (to - from <= widest || are_alike(before, after)) return;
+      widest = to - from;
+      middle = from + widest / 2;
+    };
+    for (auto at = interior_.begin(); std::next(at) != interior_.end(); ++at)
+      consider(at->first, at->second, std::next(at)->first, std::next(at)->second);
+    for (const BlockSample& edge : result_.samples) {
+      if (grid_.count() != grid_.x) break;
+      if (edge.block == 0) consider(-1, edge, interior_.begin()->first, interior_.begin()->second);
+      if (edge.block > 0)
+        consider(interior_.rbegin()->first, interior_.rbegin()->second, count, edge);
+    }
+    if (!middle || interior_.size() >= 64 || !can_afford(effort_where_blocks_differ)) return false;
+    interior_.emplace(*middle, run(strata_[0].block(*middle, grid_)));
+    return true;
+  }
+
+  // Each stands for the blocks that are nearer to it than to any other.
+  void weigh_interior(int64_t reference) {
+    int64_t first = 0;
+    for (auto at = interior_.begin(); at != interior_.end(); ++at) {
+      const auto next = std::next(at);
+      const int64_t last = next == interior_.end() ? strata_[0].count() - 1
+                                                   : at->first + (next->first - at->first) / 2;
+      if (at->first == reference) result_.reference = result_.samples.size();
+      const int64_t extra = unsampled_blocks_ / std::distance(at, interior_.end());
+      unsampled_blocks_ -= extra;
+      result_.samples.push_back({std::move(at->second), last - first + 1 + extra,
+                                 strata_[0].block(first, grid_), strata_[0].block(last, grid_)});
+      first = last + 1;
+    }
+  }
+
+  LaunchState& state_;
+  Shape grid_;
+  bool settled_;
+  std::vector<Stratum> strata_;
+  double start_effort_;
+  double runs_ = 0;
+  double steps_ = 0;
+  int64_t unsampled_blocks_ = 0;
+  std::map<int64_t, BlockResult> interior_;  // By position in it.
+  Sampling result_;
+};
+
+}  // namespace
+
+double size_of(const Profile& profile) {
+  double size = 1 + profile.instructions + profile.slowest_instructions;
+  for (const auto& [key, counts] : profile.streams) size += counts.sums.sectors;
+  return size;
+}
+
+BlockResult run_sample(LaunchState& state, int64_t block, bool settled) {
+  GlobalMemory memory(state.buffers);
+  if (settled) {
+    run_block(state, memory, block);
+    memory.start_next_launch();
+  }
+  return run_block(state, memory, block);
+}
+
+Sampling sample_blocks(LaunchState& state, bool settled) {
+  return Sampler(state, settled).sample();
+}
+
+}  // namespace wavecast::trace

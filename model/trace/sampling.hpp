@@ -1,0 +1,34 @@
+// Chooses the blocks to run: the grid's edges and interior, neighbours for their reuse, and more
+// wherever blocks turn out to differ.
+#pragma once
+
+#include "model/trace/run/block.hpp"
+
+namespace wavecast::trace {
+
+struct BlockSample : BlockResult {
+  // The blocks that it stands for lie between these two, in launch order.
+  int64_t blocks = 0;
+  int64_t first_block = 0;
+  int64_t last_block = 0;
+};
+
+struct Sampling {
+  std::vector<BlockSample> samples;
+  size_t reference = 0;  // A busy block of the interior.
+  struct Neighbour {
+    int64_t step = 0;  // 1 or -1.
+    BlockResult result;
+  };
+  std::array<std::optional<Neighbour>, 3> neighbours;  // Of the reference, along each axis.
+  int64_t copies = 1;  // Of each block, where blocks do just the same.
+};
+
+// What a block costs, roughly: enough to tell whether two are alike.
+double size_of(const Profile& profile);
+
+// With `settled`, each block runs twice, and counts as the second launch would find its data.
+Sampling sample_blocks(LaunchState& state, bool settled);
+BlockResult run_sample(LaunchState& state, int64_t block, bool settled);
+
+}  // namespace wavecast::trace

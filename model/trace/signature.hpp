@@ -1,0 +1,18 @@
+// What a kernel's PTX says about its parameters.
+#pragma once
+
+#include "model/kernel/arguments.hpp"
+#include "model/trace/ptx/program.hpp"
+
+namespace wavecast {
+
+struct ParameterGuess {
+  size_t bytes = 0;
+  bool is_pointer = false;
+  bool is_read = true;             // For a pointer: the kernel loads through it.
+  std::optional<ScalarType> type;  // Its own, or of what it points to. Absent for a struct.
+};
+
+std::vector<ParameterGuess> guess_parameters(const trace::Program& program);
+
+}  // namespace wavecast

@@ -1,0 +1,45 @@
+// Finds out what a kernel does by running a few of its blocks on the CPU.
+#pragma once
+
+#include "model/kernel/arguments.hpp"
+#include "model/kernel/description.hpp"
+#include "model/trace/caveat.hpp"
+#include "model/trace/machine/listing.hpp"
+
+namespace wavecast {
+
+struct Trace {
+  std::optional<Work> work;  // Absent if a caveat stopped the trace.
+  std::vector<Caveat> caveats;
+  double effort = 0;  // That it took, in units of about one interpreted instruction.
+
+  bool gives_time() const;
+};
+
+// One kernel, read once and traced for any number of launches.
+class Tracer {
+ public:
+  // `name` stands for the PTX in messages. Without `machine`, instructions are counted in the PTX.
+  Tracer(std::string_view ptx, const std::string& name, const std::string& entry,
+         const trace::MachineCode& machine, const trace::InstructionSet& set);
+
+  const trace::Program& program() const { return program_; }
+  std::vector<size_t> parameter_bytes() const;
+  // The constant and global variables that the kernel uses, with their sizes in bytes.
+  std::map<std::string, uint64_t> symbols() const;
+
+  // `first_launch` is for one that finds its buffers as they were filled. Throws if the kernel
+  // faults: it reads outside a buffer, fails an assertion, or can never end.
+  Trace trace(const Launch& launch, const Arguments& arguments, const MemoryGeometry& geometry,
+              bool first_launch) const;
+
+  // Runs every block in full, one after another, and gives each argument buffer's bytes.
+  std::vector<std::string> execute(const Launch& launch, const Arguments& arguments) const;
+
+ private:
+  trace::Program program_;
+  trace::InstructionSet set_;
+  trace::Listing listing_;
+};
+
+}  // namespace wavecast

@@ -1,0 +1,93 @@
+#include "report/starter_file.hpp"
+
+#include <algorithm>
+
+#include "report/toml_text.hpp"
+
+namespace wavecast {
+namespace {
+
+constexpr int usual_elements = 1 << 20;
+constexpr int64_t boundless_elements = int64_t{1} << 36;
+
+std::string argument_line(const KernelParameter& parameter, const std::string& elements,
+                          const std::string& size) {
+  const std::string name = "name = " + toml_string(parameter.name);
+  if (!parameter.is_pointer && !parameter.type) {
+    const std::vector<std::string> zeros(parameter.bytes, "0");
+    return text(
+        "{{ {}, type = \"u8\", value = [{}] }},  # A struct: list its members as fields = [...].",
+        name, join(zeros, ", "));
+  }
+  const ScalarType type = parameter.type.value_or(ScalarType::f32);
+  const std::string head = text("{}, type = \"{}\"", name, name_of(type));
+  if (!parameter.is_pointer) {
+    const std::vector<std::string> values(parameter.components, toml_string(parameter.name));
+    return text("{{ {}, value = {} }},", head,
+                values.size() == 1 ? values[0] : "[" + join(values, ", ") + "]");
+  }
+  const std::string count =
+      parameter.components == 1 ? elements : text("{} * {}", parameter.components, elements);
+  const std::string most = !is_integer(type)   ? ""
+                           : size_of(type) < 4 ? ", max = 128"
+                                               : text(", max = \"{}\"", size);
+  return text("{{ {}, count = \"{}\"{} }},", head, count,
+              parameter.is_read ? ", fill = \"uniform\"" + most : "");
+}
+
+}  // namespace
+
+bool is_integer_scalar(const KernelParameter& parameter) {
+  return !parameter.is_pointer && parameter.type && is_integer(*parameter.type);
+}
+
+std::optional<std::string> size_parameter(const std::vector<KernelParameter>& parameters) {
+  std::optional<std::string> first;
+  for (const KernelParameter& parameter : parameters) {
+    if (!is_integer_scalar(parameter) || parameter.bytes < 4) continue;
+    const std::string name = lowercase(parameter.name);
+    if (name == "n" || name == "size" || name == "count" || name.starts_with("len") ||
+        name.starts_with("num"))
+      return parameter.name;
+    if (!first) first = parameter.name;
+  }
+  return first;
+}
+
+std::string write_starter_file(const Starter& starter) {
+  const auto unused = [&](std::string name) {
+    while (std::ranges::count(starter.parameters, name, &KernelParameter::name) > 0) name += '_';
+    return name;
+  };
+  const std::string size = size_parameter(starter.parameters).value_or(unused("n"));
+  const std::string threads = unused("threads");
+  std::string file = text(
+      "# A starting point: set the sizes, the grid and the fills to those of the real launch.\n"
+      "source = {}\nkernel = {}\n",
+      toml_string(starter.source), toml_string(starter.kernel));
+  std::vector<std::string> folders;
+  for (const std::string& folder : starter.include_folders) folders.push_back(toml_string(folder));
+  if (!folders.empty()) file += text("include = [{}]\n", join(folders, ", "));
+  file += text("block = \"{0}\"\ngrid = \"ceil({1} / {0})\"\n", threads, size);
+  if (starter.uses_dynamic_shared)
+    file += text("dynamic_shared = \"16 * {}\"  # A guess, in bytes.\n", threads);
+  file += "args = [\n";
+  for (const KernelParameter& parameter : starter.parameters)
+    file +=
+        "  " +
+        argument_line(parameter,
+                      starter.boundless_buffers ? std::to_string(boundless_elements) : size, size) +
+        "\n";
+  file += text("]\n\n[params]\n{} = {}\n", size, usual_elements);
+  for (const KernelParameter& parameter : starter.parameters) {
+    if (!parameter.is_pointer && parameter.type && parameter.name != size)
+      file += parameter.name + " = 1\n";
+  }
+  file += threads + " = 256\n";
+  if (!starter.defines.empty()) file += "\n[defines]\n";
+  for (const auto& [name, value] : starter.defines)
+    file += text("{} = {}\n", toml_string(name), toml_string(value));
+  return file + text("\n[tune]\n{} = [64, 128, 256, 512, 1024]\n", threads);
+}
+
+}  // namespace wavecast

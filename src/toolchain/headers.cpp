@@ -1,0 +1,57 @@
+#include "toolchain/headers.hpp"
+
+#include <fstream>
+#include <sstream>
+
+#include "model/support/text.hpp"
+#include "toolchain/cache.hpp"
+
+namespace wavecast {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string line_for(const std::string& path) {
+  std::ostringstream contents;
+  contents << std::ifstream(path, std::ios::binary).rdbuf();
+  return hash_of(contents.view()) + " " + path;
+}
+
+}  // namespace
+
+std::vector<std::string> files_in_rule(const std::string& rule, const fs::path& except) {
+  std::vector<std::string> files;
+  std::error_code unknown;
+  const std::string excepted = fs::canonical(except, unknown).string();
+  // nvcc gives each file a line of its own.
+  for (const std::string& line : split(rule.substr(rule.find(" : ") + 3), '\n')) {
+    std::string path(
+        trimmed(line.ends_with('\\') ? std::string_view(line).substr(0, line.size() - 1) : line));
+    for (size_t at = path.find("\\ "); at != std::string::npos; at = path.find("\\ ", at))
+      path.erase(at, 1);
+    if (path.empty()) continue;
+    if (path.starts_with(except.string())) path = fs::weakly_canonical(path, unknown).string();
+    if (!path.starts_with(excepted)) files.push_back(fs::absolute(path).string());
+  }
+  return files;
+}
+
+std::optional<std::string> fingerprint(const std::vector<std::string>& files,
+                                       fs::file_time_type start) {
+  std::vector<std::string> lines;
+  for (const std::string& path : files) {
+    lines.push_back(line_for(path));
+    std::error_code missing;
+    if (fs::last_write_time(path, missing) > start || missing) return std::nullopt;
+  }
+  return join(lines, "\n");
+}
+
+bool still_matches(const std::string& fingerprint) {
+  for (const std::string& line : split(fingerprint, '\n')) {
+    if (!line.empty() && line_for(line.substr(line.find(' ') + 1)) != line) return false;
+  }
+  return true;
+}
+
+}  // namespace wavecast
