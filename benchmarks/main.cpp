@@ -1,6 +1,8 @@
 // Runs the benchmarks and prints each target as a ratio of two of them.
 #include <benchmark/benchmark.h>
 
+#include <sys/resource.h>
+
 #include <algorithm>
 #include <array>
 #include <cstdio>
@@ -50,9 +52,29 @@ class RatioReporter : public benchmark::BenchmarkReporter {
       std::printf("%-50s %14.2f (target %g)\n", ratio.what, best_ns_[ratio.of] / best_ns_[ratio.to],
                   ratio.target);
     }
+    print_spread("trace and predict / nvcc", "predict/", "nvcc/", "median 0.5, worst 3");
+    print_spread("the same with advice / nvcc", "advise/", "nvcc/", "median 0.5, worst 3");
+    print_spread("ten times the problem / the problem", "predict_larger/", "predict/", "worst 2");
+    rusage usage{};
+    getrusage(RUSAGE_SELF, &usage);
+    std::printf("%-50s %11ld MB (target 300)\n", "most memory", usage.ru_maxrss / 1000);
   }
 
  private:
+  // Over the kernels that both families of benchmarks have.
+  void print_spread(const char* what, const std::string& of, const std::string& to,
+                    const char* target) {
+    std::vector<double> all;
+    for (const auto& [name, ns] : best_ns_) {
+      if (name.starts_with(of) && best_ns_.contains(to + name.substr(of.size())))
+        all.push_back(ns / best_ns_[to + name.substr(of.size())]);
+    }
+    std::ranges::sort(all);
+    if (!all.empty())
+      std::printf("%-50s median %.3f, worst %.2f (target %s)\n", what, all[all.size() / 2],
+                  all.back(), target);
+  }
+
   std::map<std::string, double> best_ns_;
 };
 

@@ -235,7 +235,7 @@ class CudaBench : public Bench {
   }
 
   // An idle card needs a moment under load to reach its working clock.
-  void warm_up() { clock_mhz(200'000'000); }
+  void warm_up() { clock_mhz(std::exchange(is_warm_, true) ? 10'000'000 : 200'000'000); }
 
   Measurement with_clock(const std::function<std::vector<double>()>& take_times_us) {
     const double before_mhz = clock_mhz();
@@ -258,6 +258,7 @@ class CudaBench : public Bench {
 
   CUdevice device_;
   std::optional<Session> session_;
+  bool is_warm_ = false;
 };
 
 }  // namespace

@@ -1,16 +1,25 @@
 #include "measure/cuda/loaded_kernel.hpp"
 
 #include <algorithm>
+#include <thread>
 
 namespace wavecast {
 
 void upload(const BufferRecipe& buffer, CUdeviceptr address) {
-  constexpr size_t staging_bytes = size_t{1} << 24;
+  constexpr size_t piece_bytes = size_t{1} << 22;
+  const size_t staging_bytes =
+      piece_bytes * std::clamp(std::thread::hardware_concurrency(), 1U, 16U);
   std::vector<std::byte> staging(std::min(buffer.bytes(), staging_bytes));
   for (size_t offset = 0; offset < buffer.bytes(); offset += staging.size()) {
-    const std::span piece(staging.data(), std::min(staging.size(), buffer.bytes() - offset));
-    buffer.read(offset, piece);
-    check(driver().cuMemcpyHtoD(address + offset, piece.data(), piece.size()), "filling a buffer");
+    const std::span part(staging.data(), std::min(staging.size(), buffer.bytes() - offset));
+    // Working the values out takes far longer than copying them.
+    std::vector<std::jthread> fillers;
+    for (size_t at = 0; at < part.size(); at += piece_bytes)
+      fillers.emplace_back([&, at] {
+        buffer.read(offset + at, part.subspan(at, std::min(piece_bytes, part.size() - at)));
+      });
+    fillers.clear();
+    check(driver().cuMemcpyHtoD(address + offset, part.data(), part.size()), "filling a buffer");
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <numeric>
 
 #include "model/support/math.hpp"
 #include "model/timing/caches.hpp"
@@ -95,6 +96,13 @@ std::vector<BufferTraffic> route_traffic(const Gpu& gpu, const Work& work,
       pass_on(traffic[i].stores, MemoryOp::store);
       pass_on(traffic[i].atomics, MemoryOp::atomic);
     }
+  }
+  // One launch ends with the last of its writes still in the cache, and does not wait for them.
+  if (placement.cold) {
+    const double filled_bytes =
+        blocks * std::inner_product(missed.begin(), missed.end(), copies.begin(), 0.0);
+    for (BufferTraffic& buffer : traffic)
+      buffer.stores[gpu.caches.size()] *= 1 - share(cache.capacity_bytes, filled_bytes);
   }
   return traffic;
 }

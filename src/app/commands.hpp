@@ -87,6 +87,7 @@ struct MeasureRequest {
   Typed output;
   Typed device;
   bool quick = false;
+  Typed launches;  // The folder of a table's launch files.
 };
 Report run_measure(const MeasureRequest& request, const Host& host = {});
 

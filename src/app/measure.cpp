@@ -3,6 +3,7 @@
 #include "app/bare_source.hpp"
 #include "app/gpu_choice.hpp"
 #include "app/launch_flags.hpp"
+#include "app/measure_table.hpp"
 #include "input/catalogue.hpp"
 #include "input/gpu_file.hpp"
 #include "measure/survey.hpp"
@@ -69,12 +70,13 @@ Report time_launch(const MeasureRequest& request, const Host& host) {
     throw Error("", "--output and --quick apply only to the probes",
                 "Leave them out; --json prints the kernel's time.");
   }
+  if (lowercase(request.launch.path).ends_with(".csv"))
+    return time_table(request, *open_device(request, host), host);
   if (is_source(request.launch.path))
     throw Error(request.launch.path, "a GPU needs the buffers' real sizes",
                 "Write a launch file with 'wavecast init', and time that.");
   const LaunchFile file = LaunchFile::read(request.launch.path, flags_table(request.launch.flags));
-  const Node& source =
-      file.root().require("source", "Only real code can be timed: add source = \"kernel.cu\".");
+  file.root().require("source", "Only real code can be timed: add source = \"kernel.cu\".");
   const ParamValues params = read_params(request.launch.params);
   const std::unique_ptr<Bench> bench = open_device(request, host);
   const DeviceFacts device = bench->facts();
@@ -83,24 +85,18 @@ Report time_launch(const MeasureRequest& request, const Host& host) {
   apply_settings(request.gpu.settings, chosen);
 
   Predictor predictor;
-  const ResolvedLaunch resolved = predictor.resolve(file, card, params);
-  const std::string kernel = file.title(resolved.names);
-  if (!resolved.compiled || resolved.compiled->cubin.empty()) {
-    throw Error(source.place(), "timing it needs a CUDA compiler, and none was found",
-                "Install the CUDA toolkit, or name a .cubin.", Error::Kind::environment);
-  }
-  if (!occupancy(card.arch, card.layout, query_of(resolved.launch)).launchable()) {
+  const std::optional<KernelRun> run =
+      predictor.kernel_run(file, card, params, request.launch.cold);
+  const std::string kernel = file.title(file.names(params, card));
+  if (!run) {
     Report refusal = analysis_report(
         kernel, {card}, predictor.predict(file, card, params, false, Predictor::Depth::findings));
     refusal.data.set("measured_us", {});
     return refusal;
   }
-  const KernelRun run = {
-      resolved.compiled->cubin, resolved.compiled->kernel.mangled_name, resolved.launch,
-      predictor.traces().arguments(*resolved.compiled, file, resolved.names), request.launch.cold};
   const Prediction prediction =
       predictor.predict(file, chosen.gpu, params, request.launch.cold, Predictor::Depth::advice);
-  const Measurement measured = bench->time_kernel(run);
+  const Measurement measured = bench->time_kernel(*run);
   Report report = analysis_report(kernel, chosen, prediction);
   describe_measurement(kernel, device.name, measured, prediction, report);
   return report;

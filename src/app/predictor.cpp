@@ -143,6 +143,21 @@ ResolvedLaunch Predictor::resolve(const LaunchFile& file, const Gpu& gpu,
   return resolved;
 }
 
+std::optional<KernelRun> Predictor::kernel_run(const LaunchFile& file, const Gpu& gpu,
+                                               const ParamValues& params, bool cold) {
+  const Node& source =
+      file.root().require("source", "Only real code can be timed: add source = \"kernel.cu\".");
+  const ResolvedLaunch resolved = resolve(file, gpu, params);
+  if (!resolved.compiled || resolved.compiled->cubin.empty()) {
+    throw Error(source.place(), "timing it needs a CUDA compiler, and none was found",
+                "Install the CUDA toolkit, or name a .cubin.", Error::Kind::environment);
+  }
+  if (!occupancy(gpu.arch, gpu.layout, query_of(resolved.launch)).launchable()) return std::nullopt;
+  return KernelRun{resolved.compiled->cubin, resolved.compiled->kernel.mangled_name,
+                   resolved.launch, traces_.arguments(*resolved.compiled, file, resolved.names),
+                   cold};
+}
+
 std::optional<StoredTrace> Predictor::trace_of(const LaunchFile& file,
                                                const ResolvedLaunch& resolved, const Gpu& gpu,
                                                bool cold) {

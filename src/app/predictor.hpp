@@ -17,6 +17,7 @@ struct ResolvedLaunch {
   std::vector<std::string> warnings;
 };
 
+// Threads may share one.
 class Predictor {
  public:
   // Without `compiles`, the file must give its own registers.
@@ -29,6 +30,10 @@ class Predictor {
   enum class Depth { findings, advice };
   Prediction predict(const LaunchFile& file, const Gpu& gpu, const ParamValues& params, bool cold,
                      Depth depth);
+
+  // What a GPU needs to run it. Nothing if it cannot launch.
+  std::optional<KernelRun> kernel_run(const LaunchFile& file, const Gpu& gpu,
+                                      const ParamValues& params, bool cold);
 
   Compiler& compiler() { return compiler_; }
   TraceStore& traces() { return traces_; }

@@ -39,15 +39,12 @@ Cache::Parts launch_key(const Launch& launch, const Arguments& arguments,
 }  // namespace
 
 const Tracer& TraceStore::tracer(const CompiledKernel& compiled) {
-  if (const auto known = tracers_.find(compiled.hash); known != tracers_.end())
-    return known->second;
-  const std::string& entry = compiled.kernel.mangled_name;
-  const trace::MachineCode machine =
-      compiled.cubin.empty() ? trace::MachineCode{} : read_machine_code(compiled.cubin, entry);
-  return tracers_
-      .try_emplace(compiled.hash, compiled.ptx, compiled.ptx_name, entry, machine,
-                   read_instruction_set())
-      .first->second;
+  return tracers_.get(compiled.hash, [&] {
+    const std::string& entry = compiled.kernel.mangled_name;
+    const trace::MachineCode machine =
+        compiled.cubin.empty() ? trace::MachineCode{} : read_machine_code(compiled.cubin, entry);
+    return Tracer(compiled.ptx, compiled.ptx_name, entry, machine, read_instruction_set());
+  });
 }
 
 Trace TraceStore::trace(const CompiledKernel& compiled, const Launch& launch,

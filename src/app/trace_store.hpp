@@ -19,7 +19,7 @@ class TraceStore {
 
  private:
   Cache cache_;
-  std::map<std::string, Tracer> tracers_;  // By the kernel's hash.
+  OnceEach<std::string, Tracer> tracers_;  // By the kernel's hash.
 };
 
 }  // namespace wavecast

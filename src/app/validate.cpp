@@ -3,6 +3,7 @@
 
 #include "app/commands.hpp"
 #include "app/gpu_choice.hpp"
+#include "app/parallel.hpp"
 #include "app/predictor.hpp"
 #include "input/embedded.hpp"
 #include "input/sample_file.hpp"
@@ -65,21 +66,28 @@ std::string params_words(const ParamValues& params) {
 
 // Returns the kernels of those rows that have no measured or no predicted time.
 std::vector<std::string> compare_timings(const Gpu& gpu, const std::vector<KernelTiming>& timings,
-                                         const LaunchFinder& find_launch, Predictor predictor,
+                                         const LaunchFinder& find_launch, Predictor&& predictor,
                                          const Host& host, Validation& validation) {
+  std::vector<std::optional<Analysis>> analyses(timings.size());
+  in_parallel(
+      timings.size(),
+      [&](size_t i) {
+        const KernelTiming& timing = timings[i];
+        try {
+          const std::optional<LaunchFile> file = find_launch(timing);
+          if (file && timing.time_us)
+            analyses[i] =
+                predictor.predict(*file, gpu, timing.params, false, Predictor::Depth::findings)
+                    .analysis;
+        } catch (const Error& error) {
+          throw error.at(text("{}: {}", timing.place, error.place()));
+        }
+      },
+      [&](size_t done) { host.progress(timings[done].kernel, done, timings.size()); });
   std::vector<std::string> left_out;
   for (size_t i = 0; i < timings.size(); ++i) {
     const KernelTiming& timing = timings[i];
-    host.progress(timing.kernel, i, timings.size());
-    std::optional<Analysis> analysis;
-    try {
-      const std::optional<LaunchFile> file = find_launch(timing);
-      if (file && timing.time_us)
-        analysis = predictor.predict(*file, gpu, timing.params, false, Predictor::Depth::findings)
-                       .analysis;
-    } catch (const Error& error) {
-      throw error.at(text("{}: {}", timing.place, error.place()));
-    }
+    const std::optional<Analysis>& analysis = analyses[i];
     if (!analysis) {
       left_out.push_back(timing.kernel);
       continue;

@@ -14,6 +14,9 @@ Command measure_command() {
       {"-o,--output", "FILE", "Where the samples go", &request->output},
       {"--device", "N", "Which card, counting from 0", &request->device},
   };
+  command.options.push_back({"--launches", "FOLDER",
+                             "Where a table's launch files are, if not beside it",
+                             &request->launches});
   add_gpu_options(request->gpu, command);
   add_launch_options(request->launch, command);
   command.run = [request, path](Host host) {

@@ -21,14 +21,15 @@ std::optional<std::vector<KernelTiming>> read_timings(const TextFile& file) {
   std::vector<KernelTiming> timings;
   for (size_t row = 0; row < table->rows(); ++row) {
     KernelTiming timing = {
-        table->place(row), table->cell(row, "kernel"), {}, table->number(row, "time_us"), {}};
+        table->place(row),        table->cell(row, "kernel"), {}, table->number(row, "time_us"), {},
+        table->cell(row, "case"), table->cell(row, "point")};
     at_place(timing.place, [&] {
       if (timing.time_us) Bounds{1e-6L, 1e12L}.check(*timing.time_us, "time_us");
       if (const std::optional<double> registers = table->number(row, "registers")) {
         timing.registers = static_cast<int>(small_count.check(*registers, "registers"));
       }
       for (const std::string& assignment :
-           split(table->cell(row, "case") + " " + table->cell(row, "point"), ' ')) {
+           split(timing.case_words + " " + timing.point_words, ' ')) {
         if (assignment.empty()) continue;
         const auto [name, value] = split_assignment(assignment);
         timing.params[name] = evaluate(value);

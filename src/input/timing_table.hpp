@@ -11,6 +11,8 @@ struct KernelTiming {
   ParamValues params;
   std::optional<double> time_us;
   std::optional<int> registers;  // As compiled for the measurement.
+  std::string case_words;        // The parameters that set the problem, as written.
+  std::string point_words;       // Those that only tune it.
 };
 
 // Nothing if the file is no such table.

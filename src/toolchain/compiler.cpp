@@ -332,9 +332,8 @@ bool can_compile(const fs::path& source) {
 }
 
 std::shared_ptr<const CompiledKernel> Compiler::compile(const CompileRequest& request) {
-  std::shared_ptr<const CompiledKernel>& known = done_[request];
-  if (!known) known = finished(compile_anew(request, cache_), request.source);
-  return known;
+  return done_.get(
+      request, [this, request] { return finished(compile_anew(request, cache_), request.source); });
 }
 
 std::shared_ptr<const CompiledKernel> Compiler::unassembled(const CompileRequest& request) {

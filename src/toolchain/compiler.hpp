@@ -9,6 +9,7 @@
 
 #include "input/cubin.hpp"
 #include "toolchain/cache.hpp"
+#include "toolchain/once_each.hpp"
 
 namespace wavecast {
 
@@ -37,7 +38,7 @@ struct CompiledKernel {
 // Whether the tool that this source needs is installed.
 bool can_compile(const std::filesystem::path& source);
 
-// Remembers what it has compiled, here and on disk.
+// Remembers what it has compiled, here and on disk. Threads may share one.
 class Compiler {
  public:
   std::shared_ptr<const CompiledKernel> compile(const CompileRequest& request);
@@ -47,7 +48,7 @@ class Compiler {
 
  private:
   Cache cache_;
-  std::map<CompileRequest, std::shared_ptr<const CompiledKernel>> done_;
+  OnceEach<CompileRequest, std::shared_ptr<const CompiledKernel>> done_;
 };
 
 }  // namespace wavecast

@@ -6,10 +6,7 @@ namespace {
 
 class Device : public testing::Test {
  protected:
-  void SetUp() override {
-    const std::string error = error_of([] { open_bench(0); });
-    if (error != "no error") GTEST_SKIP() << "needs a GPU: " << error.substr(0, error.find('\n'));
-  }
+  void SetUp() override { SKIP_WITHOUT_GPU(); }
 
   TemporaryFolder folder;
 };

@@ -15,9 +15,23 @@
 #define SKIP_WITHOUT_NVCC() \
   if (!find_cuda_tool("nvcc")) GTEST_SKIP() << "needs nvcc"
 
+#define SKIP_WITHOUT_GPU() \
+  if (error_of([] { open_bench(0); }) != "no error") GTEST_SKIP() << "needs an NVIDIA GPU"
+
 namespace wavecast {
 
 const Gpu& h100();
+
+// Sets an environment variable while it lives.
+class ScopedVariable {
+ public:
+  ScopedVariable(const char* name, const std::string& value);
+  ~ScopedVariable();
+
+ private:
+  const char* name_;
+  std::optional<std::string> before_;
+};
 
 // The message of the Error that `action` throws, or "no error".
 std::string error_of(const std::function<void()>& action);

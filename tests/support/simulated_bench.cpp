@@ -45,6 +45,10 @@ class SimulatedBench : public Bench {
     return {100, 0.001, gpu_.clock_mhz};
   }
 
+  std::vector<std::string> run_kernel(const KernelRun& /*run*/) override {
+    throw std::logic_error("a simulated GPU runs no code");
+  }
+
  private:
   Simulation& simulation_;
   const Gpu& gpu_;

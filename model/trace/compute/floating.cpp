@@ -72,7 +72,13 @@ double evaluate(const Step& step, Type type, Rounding rounding, double a, double
     case Op::tanh: return std::tanh(a);
     default: break;
   }
-  // A double has enough spare digits that the narrow types are in effect rounded once.
+  // An odd last digit records that a double is not exact, so that narrowing it rounds only once.
+  if (op == Op::fma && type.bits == 16) {
+    const double below = ieee_rounded<double>(op, a, b, c, Rounding::down);
+    return (std::bit_cast<uint64_t>(below) & 1) != 0
+               ? below
+               : ieee_rounded<double>(op, a, b, c, Rounding::up);
+  }
   return type.kind == Type::Kind::f32 ? ieee_rounded<float>(op, a, b, c, rounding)
                                       : ieee_rounded<double>(op, a, b, c, rounding);
 }

@@ -1,0 +1,97 @@
+// From a source alone: flags, init, saved work and the cache.
+#include <filesystem>
+#include <thread>
+
+#include "input/text_file.hpp"
+#include "tests/support/fixtures.hpp"
+
+namespace wavecast {
+namespace {
+
+namespace fs = std::filesystem;
+
+class Source : public testing::Test {
+ protected:
+  void SetUp() override { SKIP_WITHOUT_NVCC(); }
+
+  static Report with_flags(const std::string& path, const std::vector<std::string>& params = {}) {
+    return run_analyze({{path, params, {.block = "256", .grid = "4096"}}, {"h100-sxm"}});
+  }
+  static double loads_of(const Report& report) {
+    return report.data["counts"]["global_load_requests"].number();
+  }
+
+  TemporaryFolder folder;
+};
+
+TEST_F(Source, FlagsAloneServeAKernelWithOneSize) {
+  const Report report = with_flags("data/kernels/saxpy.cu");
+  EXPECT_EQ(loads_of(report), 2 * 32768);
+  EXPECT_TRUE(
+      contains(join(report.notes, "\n"), "n is taken to be the number of threads, 1048576"));
+}
+
+TEST_F(Source, SeveralIntegersAreAskedForAndNotGuessed) {
+  EXPECT_TRUE(contains(error_of([] { with_flags("data/kernels/strided_copy.cu"); }),
+                       "--param n=VALUE --param stride=VALUE"));
+  EXPECT_FALSE(
+      finding_of(with_flags("data/kernels/strided_copy.cu", {"n=1048576", "stride=16"}).data,
+                 "uncoalesced")
+          .is_null());
+}
+
+TEST_F(Source, InitWritesAFileThatRunsAndOverwritesNothing) {
+  const InitRequest request = {"data/kernels/nbody.cu", {}, {}, folder.path("nbody.toml")};
+  run_init(request);
+  EXPECT_TRUE(contains(read_text(*request.output).text,
+                       R"({ name = "bodies", type = "f32", count = "4 * n", fill = "uniform" })"));
+  EXPECT_EQ(loads_of(run_analyze({{*request.output, {"n=1024"}}, {"h100-sxm"}})), 32 * 5);
+  EXPECT_TRUE(contains(error_of([&] { run_init(request); }), "is there already"));
+}
+
+TEST_F(Source, SavedWorkGivesTheSameAnswerWithNoToolkit) {
+  const std::string saved = folder.path("saved.toml");
+  const Value traced =
+      run_analyze({{"data/kernels/tiled_transpose.toml", {"pad=0"}}, {"h100-sxm"}, saved}).data;
+  const ScopedVariable no_toolkit("WAVECAST_CUDA_BIN", folder.path(""));
+  const Value again = run_analyze({{saved}, {"h100-sxm"}}).data;
+  EXPECT_EQ(again["time_us"].number(), traced["time_us"].number());
+  EXPECT_EQ(finding_of(again, "bank_conflicts")["line"].integer(), 9);
+  EXPECT_TRUE(contains(error_of([&] {
+                         run_analyze({{saved, {}, {.block = "64"}}, {"h100-sxm"}});
+                       }),
+                       "needs a new trace"));
+}
+
+TEST(SavedWork, AFileOfTheFirstVersionStillOpens) {
+  const Value data = run_analyze({{"tests/kernels/saved-v1.toml"}, {"h100-sxm"}}).data;
+  EXPECT_EQ(data["counts"]["global_load_sectors"].integer(), 8388608);
+  EXPECT_EQ(finding_of(data, "bank_conflicts")["line"].integer(), 9);
+}
+
+TEST_F(Source, TheCacheFollowsHeadersAndSurvivesDamageAndSharing) {
+  const ScopedVariable cache("WAVECAST_CACHE", folder.path("cache"));
+  fs::create_directory(folder.path("my headers"));
+  const std::string source = folder.write("k.cu", R"(#include "my headers/k.h"
+__global__ void k(int n, volatile float* x) { for (int i = 0; i < LOADS; ++i) x[threadIdx.x] += i; })");
+  folder.write("my headers/k.h", "#define LOADS 1\n");
+  std::array<double, 2> loads{};
+  {
+    const std::jthread first([&] { loads[0] = loads_of(with_flags(source)); });
+    const std::jthread second([&] { loads[1] = loads_of(with_flags(source)); });
+  }
+  EXPECT_EQ(loads, (std::array{32768.0, 32768.0}));
+  {
+    // With nowhere to compile, only the cache can answer.
+    const ScopedVariable no_room("TMPDIR", "/proc");
+    EXPECT_EQ(loads_of(with_flags(source)), 32768);
+  }
+  folder.write("my headers/k.h", "#define LOADS 3\n");
+  EXPECT_EQ(loads_of(with_flags(source)), 3 * 32768);
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder.path("cache")))
+    fs::resize_file(entry, entry.file_size() / 2);
+  EXPECT_EQ(loads_of(with_flags(source)), 3 * 32768);
+}
+
+}  // namespace
+}  // namespace wavecast

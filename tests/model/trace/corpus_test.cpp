@@ -1,0 +1,106 @@
+// The traces of data/kernels against what the profiler counted on an H100.
+#include "input/csv.hpp"
+#include "input/instruction_set.hpp"
+#include "tests/support/fixtures.hpp"
+#include "toolchain/compiler.hpp"
+
+namespace wavecast {
+namespace {
+
+Value analysis_of(const std::string& kernel, const std::vector<std::string>& params = {},
+                  bool cold = false) {
+  return run_analyze({{"data/kernels/" + kernel + ".toml", params, {}, cold}, {"h100-sxm"}}).data;
+}
+
+TEST(Corpus, CountsMatchTheProfiler) {
+  SKIP_WITHOUT_NVCC();
+  const std::vector<std::string> lines =
+      split(trimmed(read_text("data/kernels/counters-h100-sxm.csv").text), '\n');
+  const std::vector<std::string> columns = split(lines[0], ',');
+  std::map<std::string, std::vector<double>> errors;
+  for (size_t row = 1; row < lines.size(); ++row) {
+    const std::vector<std::string> cells = split(lines[row], ',');
+    const Value counts = analysis_of(cells[0], {}, true)["counts"];
+    for (size_t i = 1; i < cells.size(); ++i) {
+      const double error = std::abs(counts[columns[i]].number() - std::stod(cells[i])) /
+                           std::max(std::stod(cells[i]), 1.0);
+      errors[columns[i]].push_back(error);
+      if (columns[i].starts_with("global_"))
+        EXPECT_LT(error, 0.03) << cells[0] << " " << columns[i];
+      if (columns[i] == "warp_instructions") EXPECT_LT(error, 0.1) << cells[0];
+    }
+  }
+  for (const char* column : {"l2_sectors", "dram_read_bytes", "dram_write_bytes"}) {
+    std::ranges::sort(errors[column]);
+    ASSERT_EQ(errors[column].size(), 18);
+    EXPECT_LT((errors[column][8] + errors[column][9]) / 2, 0.15) << column;
+  }
+}
+
+TEST(Corpus, EachFaultIsFoundAtItsLine) {
+  SKIP_WITHOUT_NVCC();
+  const std::vector<std::tuple<std::string, std::vector<std::string>, std::string, int>> cases = {
+      {"block_stride_add", {}, "redundant_work", 3},
+      {"tiled_transpose", {"pad=0"}, "bank_conflicts", 9},
+      {"strided_copy", {}, "uncoalesced", 4},
+      {"register_pressure", {"max_regs=32"}, "register_spills", 12},
+      {"atomic_counters", {}, "atomic_contention", 4}};
+  const Value healthy = analysis_of("saxpy");
+  for (const auto& [kernel, params, cause, line] : cases) {
+    const Value data = analysis_of(kernel, params);
+    EXPECT_TRUE(
+        contains(finding_of(data, cause)["message"].string(), text("{}.cu:{}: ", kernel, line)));
+    EXPECT_TRUE(finding_of(healthy, cause).is_null()) << cause;
+  }
+}
+
+TEST(Corpus, HitRatesFollowTheCacheOfTheGpuAskedAbout) {
+  SKIP_WITHOUT_NVCC();
+  const auto dram_bytes = [](const char* l2) {
+    return run_analyze({{"data/kernels/gather.toml", {"entries=4194304"}}, {"h100-sxm", {l2}}})
+        .data["counts"]["dram_read_bytes"]
+        .number();
+  };
+  EXPECT_GT(dram_bytes("l2_mib=4"), 5 * dram_bytes("l2_mib=100"));
+}
+
+// Each instruction's name and each branch's target, in the code of every generation.
+TEST(MachineCode, DecodesAsNvdisasmDoes) {
+  SKIP_WITHOUT_NVCC();
+  const std::optional<std::string> nvdisasm = find_cuda_tool("nvdisasm");
+  if (!nvdisasm) GTEST_SKIP() << "needs nvdisasm";
+  const std::map<uint16_t, std::string> names = opcode_names();
+  const TemporaryFolder folder;
+  size_t checked = 0;
+  for (const auto& [kernel, architecture] :
+       std::vector<std::pair<std::string, std::string>>{{"matrix", "sm_90"},
+                                                        {"language", "sm_75"},
+                                                        {"language", "sm_86"},
+                                                        {"language", "sm_90"},
+                                                        {"language", "sm_120"}}) {
+    const auto compiled =
+        Compiler().compile({"tests/kernels/" + kernel + ".cu", kernel, architecture});
+    const trace::MachineCode code = read_machine_code(compiled->cubin, kernel);
+    const trace::Listing listing = trace::make_listing(
+        trace::read_program(compiled->ptx, "test", kernel), code, read_instruction_set());
+    for (const std::string& line :
+         split(run_process({*nvdisasm, "-b", "SM" + architecture.substr(3),
+                            folder.write("code", code.bytes)})
+                   .output,
+               '\n')) {
+      const size_t at = line.find("/*");
+      if (at == std::string::npos || line.find(';') == std::string::npos) continue;
+      const trace::MachineInstruction& decoded =
+          listing.code.at(std::stoul(line.substr(at + 2), nullptr, 16) / 16);
+      if (names.contains(decoded.opcode))
+        EXPECT_TRUE(contains(line, " " + names.at(decoded.opcode))) << architecture;
+      if (decoded.role == trace::Role::branch)
+        EXPECT_TRUE(contains(line, text("{:#x}", 16 * decoded.target))) << architecture;
+      ++checked;
+    }
+  }
+  EXPECT_GT(checked, 5000);
+}
+
+}  // namespace
+}  // namespace wavecast

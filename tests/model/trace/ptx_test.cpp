@@ -1,0 +1,126 @@
+// These run on PTX alone, and so need no toolkit.
+#include <random>
+
+#include "input/instruction_set.hpp"
+#include "input/text_file.hpp"
+#include "model/timing/launch_time.hpp"
+#include "model/trace/tracer.hpp"
+#include "tests/support/fixtures.hpp"
+
+namespace wavecast {
+namespace {
+
+Trace trace_of(const std::string& ptx, int64_t blocks = 4) {
+  static const trace::InstructionSet set = read_instruction_set();
+  const Arguments arguments = {{{std::vector<std::byte>(8), {{0, 0}}}}, {{"data", 1 << 20, 4}}};
+  return Tracer(ptx, "k.ptx", "k", {}, set)
+      .trace({{blocks}, {32}}, arguments, geometry_of(h100().arch), false);
+}
+
+// %d is the buffer, %t the thread, and %s the start of 4 KiB of shared memory.
+std::string kernel_of(const std::string& body) {
+  return ".version 8.0\n.entry k(.param .u64 p) { .shared .align 16 .b8 m[4096]; .reg .b64 %d, "
+         "%w<4>; .reg .b32 %t, %s, %r<8>; .reg .pred %p;"
+         " ld.param.u64 %d, [p]; mov.u32 %t, %tid.x; mov.u32 %s, m;\n" +
+         body + "\n}";
+}
+
+TEST(Ptx, SharedAccessesTakeAPassForEachWordOfTheFullestBank) {
+  const auto passes = [](int stride_bytes, const std::string& load) {
+    return totals(trace_of(kernel_of(text("mad.lo.u32 %r0, %t, {}, %s; ld.shared.{}, [%r0];",
+                                          stride_bytes, load)),
+                           1)
+                      .work.value())
+        .shared_passes;
+  };
+  EXPECT_EQ(passes(4, "u32 %r1"), 1);
+  EXPECT_EQ(passes(0, "u32 %r1"), 1);
+  EXPECT_EQ(passes(8, "u32 %r1"), 2);
+  EXPECT_EQ(passes(128, "u32 %r1"), 32);
+  EXPECT_EQ(passes(124, "u32 %r1"), 1);
+  EXPECT_EQ(passes(16, "v2.u64 {%w0, %w1}"), 4);
+  EXPECT_EQ(passes(0, "v2.u64 {%w0, %w1}"), 2);
+}
+
+TEST(Ptx, ABillionRoundsAreCountedWithoutBeingRun) {
+  const Trace trace =
+      trace_of(kernel_of("mov.u32 %r0, 0; again: ld.global.u32 %r1, [%d]; add.u32 %r0, %r0, 3; "
+                         "setp.lt.u32 %p, %r0, 3000000000; @%p bra again;"),
+               1);
+  EXPECT_NEAR(totals(trace.work.value()).requests[MemoryOp::load], 1e9, 1);
+  EXPECT_LT(trace.effort, 1e5);
+}
+
+TEST(Ptx, ALoopThatCannotBeProvedEndlessIsGivenUp) {
+  const Trace trace = trace_of(kernel_of("mov.u32 %r0, 1;\nagain: mul.lo.u32 %r0, %r0, 69069; "
+                                         "setp.ne.u32 %p, %r0, 0; @%p bra again;"),
+                               1);
+  EXPECT_FALSE(trace.gives_time());
+  EXPECT_EQ(trace.caveats.back().kind, Caveat::Kind::too_long);
+  EXPECT_EQ(trace.caveats.back().source->line, 4);
+}
+
+TEST(Ptx, AnUnknownInstructionIsNamedAndNeverSkippedInSilence) {
+  const auto caveat = [](const std::string& body) {
+    return trace_of(kernel_of(body)).caveats.back();
+  };
+  const Caveat bulk = caveat(
+      "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes [%s], [%d, {%t, "
+      "%t}], [%s];");
+  EXPECT_TRUE(bulk.withholds_time());
+  EXPECT_TRUE(contains(bulk.subject, "cp.async.bulk.tensor"));
+  EXPECT_EQ(bulk.source->line, 3);
+  EXPECT_TRUE(caveat("wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%r0, %r1, %r2, %r3}, %w0, "
+                     "%w1, 1, 1, 1, 0, 0;")
+                  .withholds_time());
+  EXPECT_EQ(caveat("vabsdiff4.u32.u32.u32 %r0, %t, %t, %t;").kind, Caveat::Kind::roughly_modelled);
+  EXPECT_EQ(caveat("vabsdiff4.u32.u32.u32 %r0, %t, %t, %t; ld.shared.u32 %r1, [%r0];").kind,
+            Caveat::Kind::steered_blindly);
+}
+
+TEST(Ptx, ErrorsGiveTheLine) {
+  EXPECT_TRUE(contains(error_of([] { trace_of(kernel_of("add.u32 %r0, %nobody, 1;")); }),
+                       "k.ptx:3: '%nobody' is not declared"));
+  EXPECT_TRUE(contains(error_of([] { trace_of(kernel_of("bra nowhere;")); }),
+                       "k.ptx:3: there is no label 'nowhere'"));
+  EXPECT_TRUE(contains(error_of([] { trace_of(kernel_of("ld.global.u32 %r0, [%d+2];")); }),
+                       "no multiple of 4"));
+  EXPECT_TRUE(contains(error_of([] { trace_of(kernel_of("st.global.u32 [%d+-4], %t;")); }),
+                       "writes element -1 of data"));
+}
+
+// Words are swapped, dropped and repeated. './dev fuzz' runs many more rounds under sanitizers.
+TEST(Ptx, DamagedTextGivesAnErrorOrATrace) {
+  std::vector<std::string> words;
+  for (const std::string& line : split(read_text("tests/kernels/seed.ptx").text, '\n')) {
+    for (const std::string& word : split(line, ' ')) words.push_back(word + " ");
+    words.emplace_back("\n");
+  }
+  std::vector<std::string> spare = words;
+  for (const std::string& word : split(read_text("tests/kernels/instructions.txt").text, ' ')) {
+    if (word.find('.') != std::string::npos) spare.push_back(word + " ");
+  }
+  ASSERT_TRUE(trace_of(join(words, "")).gives_time());
+  const char* wanted = std::getenv("WAVECAST_FUZZ_ROUNDS");
+  const int rounds = wanted == nullptr ? 1000 : std::stoi(wanted);
+  std::mt19937 random(1);
+  int refused = 0;
+  for (int round = 0; round < rounds; ++round) {
+    std::vector<std::string> changed = words;
+    for (size_t edits = 1 + random() % 3; edits > 0; --edits) {
+      std::string& word = changed[random() % changed.size()];
+      const size_t how = random() % 8;
+      if (how < 6) word = how == 0 ? "" : spare[random() % spare.size()];
+      if (how >= 6 && !word.empty())
+        word[random() % word.size()] = static_cast<char>(how == 6 ? random() : '0' + random() % 10);
+    }
+    std::string ptx = join(changed, "");
+    if (random() % 16 == 0) ptx.resize(random() % ptx.size());
+    refused += error_of([&] { trace_of(ptx); }) == "no error" ? 0 : 1;
+  }
+  EXPECT_GT(refused, rounds / 4);
+  EXPECT_LT(refused, rounds);
+}
+
+}  // namespace
+}  // namespace wavecast
