@@ -60,6 +60,7 @@ bool register_all() {
         ->UseRealTime();
   };
   for (const std::string& kernel : embedded_stems("kernels")) {
+    if (kernel.find('/') != std::string::npos) continue;
     add("nvcc/" + kernel, compile, kernel);
     add("predict/" + kernel, predict, kernel, false, Predictor::Depth::findings);
     add("predict_larger/" + kernel, predict, kernel, true, Predictor::Depth::findings);
