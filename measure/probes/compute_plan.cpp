@@ -51,6 +51,26 @@ void plan_refill(const PlanContext& context, std::vector<Probe>& plan) {
   }
 }
 
+// Arithmetic and the L1 pipe, both near their limits.
+void plan_shared_math(const PlanContext& context, std::vector<Probe>& plan) {
+  constexpr unsigned rounds = 100;
+  constexpr double passes = 4;
+  for (const int products : {8, 16, 24, 48}) {
+    for (const int64_t threads : {256, 512, 1024}) {
+      Probe probe = idle_probe("shared_math", context.one_wave(threads));
+      probe.kernel = text("shared_math_{}", products);
+      probe.args.rounds = rounds;
+      constexpr double loads = rounds * shared_math_loads;
+      probe.work.instructions[Pipe::shared] = passes * loads;
+      // A description issues each pass, where the kernel issues one load.
+      probe.work.instructions[Pipe::fp32] = (products + 1 - passes) * loads;
+      probe.work.other_instructions = setup_instructions + loop_instructions * rounds;
+      probe.work.ilp = 8;
+      plan.push_back(probe);
+    }
+  }
+}
+
 void plan_staircase(const PlanContext& context, std::vector<Probe>& plan) {
   for (const int threads : {64, 256, 1024}) {
     const int64_t wave = context.sms() * std::min<int64_t>(context.max_threads_per_sm() / threads,
@@ -108,6 +128,7 @@ void plan_compute_probes(const PlanContext& context, std::vector<Probe>& plan) {
       plan.push_back(blend);
     }
   }
+  plan_shared_math(context, plan);
   for (const int64_t threads : {64, 128, 256, 512, 1024}) {
     for (const int64_t resident : {int64_t{1}, context.max_threads_per_sm() / threads}) {
       if (resident > context.arch.max_blocks_per_sm) continue;

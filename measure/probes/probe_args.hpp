@@ -6,6 +6,7 @@ namespace wavecast {
 // Dependent operations in one round of an arithmetic probe: enough to hide the loop's own three.
 inline constexpr int chain_operations = 128;
 inline constexpr int chase_hops = 16;
+inline constexpr int shared_math_loads = 8;
 
 struct ProbeArgs {
   char* data = nullptr;

@@ -45,6 +45,13 @@ struct Int {
   __device__ unsigned result() const { return value; }
 };
 
+struct Imad {
+  unsigned value;
+  __device__ void start(unsigned seed) { value = seed; }
+  __device__ void step() { asm volatile("mad.lo.u32 %0, %0, %0, %0;" : "+r"(value)); }
+  __device__ unsigned result() const { return value; }
+};
+
 struct Fp16 {
   unsigned value;
   unsigned other;
@@ -130,6 +137,30 @@ __device__ void chain(const ProbeArgs& args) {
 #pragma unroll
     for (const Partner& op : partners) result ^= op.result();
   }
+  keep(args, result);
+}
+
+// `Products` multiply-adds on each 16 bytes that it loads from shared memory.
+template <int Products>
+__device__ void shared_math(const ProbeArgs& args) {
+  __shared__ float4 words[32 * shared_math_loads];
+  const auto address = static_cast<unsigned>(__cvta_generic_to_shared(&words[threadIdx.x % 32]));
+  float sums[8] = {};
+#pragma unroll 1
+  for (unsigned round = 0; round < args.rounds; ++round) {
+#pragma unroll
+    for (int load = 0; load < shared_math_loads; ++load) {
+      float in[4];
+      asm volatile("ld.volatile.shared.v4.f32 {%0,%1,%2,%3}, [%4];"
+                   : "=f"(in[0]), "=f"(in[1]), "=f"(in[2]), "=f"(in[3])
+                   : "r"(address + 512 * load));
+#pragma unroll
+      for (int i = 0; i < Products; ++i) sums[i % 8] = sums[i % 8] * in[i % 4] + 1.0F;
+    }
+  }
+  unsigned result = 0;
+#pragma unroll
+  for (const float sum : sums) result ^= __float_as_uint(sum);
   keep(args, result);
 }
 
@@ -260,11 +291,17 @@ __device__ void census(const ProbeArgs& args) {
 
 CHAIN_PROBES(fp32, Fp32, Int)
 CHAIN_PROBES(int, Int, Fp32)
+CHAIN_PROBES(imad, Imad, Int)
 CHAIN_PROBES(fp16, Fp16, Int)
 CHAIN_PROBES(fp64, Fp64, Int)
 CHAIN_PROBES(sfu, Sfu, Int)
 CHAIN_PROBES(tensor, Tensor, Int)
 CHAIN_PROBES(shared, Shared, Int)
+
+PROBE(shared_math_8, shared_math<8>)
+PROBE(shared_math_16, shared_math<16>)
+PROBE(shared_math_24, shared_math<24>)
+PROBE(shared_math_48, shared_math<48>)
 
 STREAM_PROBES(1, 0)
 STREAM_PROBES(4, 0)
@@ -318,6 +355,18 @@ extern "C" __global__ void chase(const ProbeArgs args) {
     for (int i = 0; i < chase_hops; ++i) at = reinterpret_cast<const unsigned*>(args.data)[at];
   }
   keep(args, at);
+}
+
+// Each block goes over its own `block_step` words again and again.
+extern "C" __global__ void reread(const ProbeArgs args) {
+  const unsigned* own = reinterpret_cast<const unsigned*>(args.data) + blockIdx.x * args.block_step;
+  unsigned sum = 0;
+#pragma unroll 1
+  for (unsigned round = 0; round < args.rounds; ++round) {
+#pragma unroll 1
+    for (unsigned i = threadIdx.x; i < args.block_step; i += blockDim.x) sum ^= own[i];
+  }
+  keep(args, sum);
 }
 
 // Zeros can run faster than real data, so the scratch memory starts as noise.

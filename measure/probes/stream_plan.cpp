@@ -167,6 +167,29 @@ void plan_capacity(const PlanContext& context, std::vector<Probe>& plan) {
   }
 }
 
+// Many warps at their own pace, with private data from well within L1 to well beyond it.
+void plan_rereads(const PlanContext& context, std::vector<Probe>& plan) {
+  constexpr int passes = 3;
+  for (const int64_t threads : {64, 256}) {
+    const int64_t resident =
+        std::min<int64_t>(context.max_threads_per_sm() / threads, context.arch.max_blocks_per_sm);
+    for (const double share : {0.3, 0.5, 0.65, 0.8, 0.9, 1.0, 1.15, 1.4, 1.8, 2.5}) {
+      const double words = std::ceil(share * context.arch.shared_bytes_per_sm / 4 /
+                                     static_cast<double>(resident * threads));
+      const Launch launch = flat_launch(6 * resident * context.sms(), threads);
+      Probe probe = sweep("reread", {4, 1, 0}, launch, passes * words);
+      probe.kernel = "reread";
+      probe.args.rounds = passes;
+      probe.args.block_step = static_cast<unsigned>(words) * static_cast<unsigned>(threads);
+      probe.scratch_bytes /= passes;
+      probe.work.memory[0].footprint_bytes =
+          4.0 * probe.args.block_step * static_cast<double>(launch.grid.x);
+      probe.work.memory[0].reuse = Sharing::block;
+      plan.push_back(probe);
+    }
+  }
+}
+
 void plan_strides(const PlanContext& context, std::vector<Probe>& plan) {
   for (const int stride : {2, 4, 8, 16, 32, 64}) {
     for (const Stream& stream : {Stream{4, 1, 0, stride}, {4, 0, 1, stride}}) {
@@ -227,6 +250,7 @@ void plan_overlap(const PlanContext& context, std::vector<Probe>& plan) {
 void plan_stream_probes(const PlanContext& context, std::vector<Probe>& plan) {
   plan_bandwidth(context, plan);
   plan_capacity(context, plan);
+  plan_rereads(context, plan);
   plan_strides(context, plan);
   plan_short_blocks(context, plan);
   plan_overlap(context, plan);

@@ -1,16 +1,19 @@
 #include "model/explain/upgrades.hpp"
 
+#include <algorithm>
+
 #include "model/gpu/keys.hpp"
 
 namespace wavecast {
 
-std::vector<Upgrade> doubled_hardware(const Scenario& scenario) {
+namespace {
+
+std::vector<Upgrade> try_each(const Scenario& scenario, const std::vector<Upgrade>& changes) {
   std::vector<Upgrade> upgrades;
-  for (Upgrade upgrade : {Upgrade{"sms", "SMs"}, Upgrade{"dram_gb_per_s", "DRAM bandwidth"},
-                          Upgrade{"l2_mib", "L2"}}) {
+  for (Upgrade upgrade : changes) {
     Gpu gpu = scenario.gpu;
     try {
-      set_key(gpu, upgrade.key, {2 * get_key(gpu, upgrade.key).value()});
+      set_key(gpu, upgrade.key, {upgrade.factor * get_key(gpu, upgrade.key).value()});
     } catch (const Error&) {
       continue;  // It is at its limit already.
     }
@@ -22,6 +25,35 @@ std::vector<Upgrade> doubled_hardware(const Scenario& scenario) {
     upgrades.push_back(upgrade);
   }
   return upgrades;
+}
+
+}  // namespace
+
+std::vector<Upgrade> doubled_hardware(const Scenario& scenario) {
+  return try_each(scenario,
+                  {{"sms", "SMs"}, {"dram_gb_per_s", "DRAM bandwidth"}, {"l2_mib", "L2"}});
+}
+
+std::optional<Upgrade> best_upgrade(const Scenario& scenario) {
+  std::vector<Upgrade> all = doubled_hardware(scenario);
+  for (const Upgrade& upgrade :
+       try_each(scenario, {{"dram_latency_ns", "DRAM latency", 0.5},
+                           {"l2_latency_ns", "L2 latency", 0.5},
+                           {"l2_gb_per_s", "L2 bandwidth"},
+                           {"l2_requests_per_ns", "L2 request rate"},
+                           {"l1_kib", "L1"},
+                           {"block_dispatch_ns", "time to dispatch a block", 0.5},
+                           {"launch_floor_ns", "cost of a launch", 0.5},
+                           {"atomic_address_ns", "time for an atomic", 0.5},
+                           {"fp64_per_clock", "FP64 rate"},
+                           {"tensor_per_clock", "tensor rate"},
+                           {"clock_mhz", "clock"}})) {
+    // A faster clock speeds up many parts at once, so it counts only where no single one helps.
+    const double best_ns = all.empty() ? 0 : std::ranges::min(all, {}, &Upgrade::time_ns).time_ns;
+    if (upgrade.key != "clock_mhz" || upgrade.time_ns < 0.7 * best_ns) all.push_back(upgrade);
+  }
+  if (all.empty()) return std::nullopt;
+  return std::ranges::min(all, {}, &Upgrade::time_ns);
 }
 
 }  // namespace wavecast

@@ -16,7 +16,8 @@ void scale_instructions(Phase& phase, double factor) {
     phase.instructions[pipe] *= factor;
     phase.chain[pipe] *= factor;
   }
-  for (double* count : {&phase.other_instructions, &phase.argument_reads, &phase.fences})
+  for (double* count :
+       {&phase.other_instructions, &phase.second_imad_turns, &phase.argument_reads, &phase.fences})
     *count *= factor;
   if (phase.scheduled_cycles) *phase.scheduled_cycles *= factor;
   for (BankedAccess& access : phase.banked) {
@@ -58,6 +59,7 @@ Work without_divergence(Work work) {
     // The busiest thread's own path is as long as ever. Only the issue slots are saved.
     for (double& count : phase.instructions.values) count *= phase.lane_share;
     phase.other_instructions *= phase.lane_share;
+    phase.second_imad_turns *= phase.lane_share;
   });
 }
 

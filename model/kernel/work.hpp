@@ -78,6 +78,13 @@ struct MemoryStream {
   bool scattered = false;  // Its lines are unrelated to those of neighbouring requests.
   bool bypass_l1 = false;
   std::optional<SourceLine> source;
+  // Only a trace knows the rest. The share of its requests (of its sectors, if it is scattered)
+  // that
+  // ask for something which the block has not received yet.
+  std::optional<double> leading_share;
+  // Of a store's sectors, those that join an earlier store on the way to L2.
+  double merged_share = 0;
+  double new_places = 0;  // Far apart from each other, that a leading request opens.
 };
 
 // Accesses to shared or constant memory that take more than one turn at its banks.
@@ -120,6 +127,7 @@ struct Phase {
   // The stalls that the assembler wrote into the path. `chain` then holds only the waits on top.
   std::optional<double> scheduled_cycles;
   std::vector<BankedAccess> banked;
+  double second_imad_turns = 0;  // For products of 64 bits.
   double lane_share = 1;  // Of a warp's threads, those that are active in an average instruction.
   std::optional<SourceLine> barrier_source;
   std::optional<SourceLine> fence_source;

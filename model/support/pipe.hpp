@@ -5,10 +5,11 @@
 
 namespace wavecast {
 
-enum class Pipe { fp32, integer, fp16, fp64, sfu, tensor, shared };
+enum class Pipe { fp32, integer, fp16, fp64, sfu, tensor, shared, imad };
 
 template <>
-inline constexpr auto names_of<Pipe> =
-    std::to_array<std::string_view>({"fp32", "int", "fp16", "fp64", "sfu", "tensor", "shared"});
+inline constexpr auto names_of<Pipe> = std::to_array<std::string_view>({"fp32", "int", "fp16",
+                                                                        "fp64", "sfu", "tensor",
+                                                                        "shared", "imad"});
 
 }  // namespace wavecast

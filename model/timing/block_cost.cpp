@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "model/support/math.hpp"
 #include "model/timing/memory_cost.hpp"
 
 namespace wavecast {
@@ -10,9 +11,11 @@ namespace {
 
 // One warp's use of its SM during one repeat of a phase.
 struct WarpCycles {
-  double chain = 0;     // Alone on the SM.
-  double sub_core = 0;  // Of its sub-core's busiest unit.
-  double shared = 0;    // Of the SM's shared-memory pipe.
+  double chain = 0;        // Alone on the SM.
+  double sub_core = 0;     // Of its sub-core's busiest unit.
+  double scoreboard = 0;   // The part of the chain that comes as long, irregular waits.
+  double mixed_share = 0;  // 0 for instructions that all go to one pipe.
+  double shared = 0;       // Of the SM's shared-memory pipe.
 };
 
 WarpCycles warp_cycles(const Gpu& gpu, const Phase& phase) {
@@ -34,15 +37,24 @@ WarpCycles warp_cycles(const Gpu& gpu, const Phase& phase) {
                gpu.name),
           "Choose another GPU, or describe the work in the instructions that this one would run.");
     }
-    const double busy = count * gpu.arch.warp_threads / sm.pipes[pipe].per_clock.value;
+    const double turns = count + (pipe == Pipe::imad ? phase.second_imad_turns : 0);
+    const double busy = turns * gpu.arch.warp_threads / sm.pipes[pipe].per_clock.value;
     cycles.chain += phase.chain[pipe] * sm.pipes[pipe].latency_cycles.value;
     if (pipe == Pipe::shared) {
       cycles.shared = busy;
     } else {
-      const double interference = sm.issue_interference.value * (issued - count) * slot_cycles;
+      // The integer pipe takes its turn beside any other. Integer products share theirs with
+      // floats.
+      const double rivals = pipe == Pipe::integer ? 0
+                            : pipe == Pipe::imad  ? phase.instructions[Pipe::fp32]
+                                                  : issued - count;
+      const double interference = sm.issue_interference.value * rivals * slot_cycles;
       cycles.sub_core = std::max(cycles.sub_core, busy * gpu.arch.sub_cores + interference);
     }
   }
+  if (phase.scheduled_cycles) cycles.scoreboard = cycles.chain;
+  cycles.mixed_share = std::min(
+      1.0, 2 * (1 - *std::ranges::max_element(phase.instructions.values) / std::max(issued, 1e-9)));
   cycles.chain += phase.scheduled_cycles.value_or(phase.other_instructions * sm.other_cycles.value +
                                                   accesses * sm.access_cycles.value);
   cycles.chain = std::max({cycles.chain, cycles.sub_core, cycles.shared}) +
@@ -54,6 +66,7 @@ void add_phase(const Gpu& gpu, const Phase& phase, const std::vector<BufferTraff
                MemoryLoad& memory, BlockCost& cost) {
   const double ns = gpu.cycle_ns() * phase.repeats;
   const WarpCycles warp = warp_cycles(gpu, phase);
+  const double link_before = link_cycles(gpu, memory);
   const double l1_cycles = add_streams(gpu, phase, traffic, memory) + phase.warps * warp.shared;
   cost.demand_ns[Resource::sub_core] += ns * warp.sub_core * phase.warps / gpu.arch.sub_cores;
   cost.demand_ns[Resource::l1] += ns * l1_cycles;
@@ -65,14 +78,20 @@ void add_phase(const Gpu& gpu, const Phase& phase, const std::vector<BufferTraff
 
   // A block's warps start a phase together and queue for the same units. Memory waits then
   // scatter them, so only the first round of the phase pays for that.
-  const double own_cycles =
-      std::max(warp.sub_core * std::ceil(phase.warps / gpu.arch.sub_cores), l1_cycles);
+  const double own_cycles = soft_max(warp.sub_core * std::ceil(phase.warps / gpu.arch.sub_cores),
+                                     l1_cycles, gpu.sm.pipe_softness.value);
   const double waiting =
       std::min(waits.count, 1.0) *
       std::min(1.0, waits.total_ns / gpu.cycle_ns() / std::max(own_cycles, 1.0) * 4);
   const double exposed =
       (1 - waiting * (1 - gpu.sm.lockstep_share.value)) / std::max(waits.count, 1.0);
   cost.path.compute_ns += ns * (warp.chain + exposed * std::max(0.0, own_cycles - warp.chain));
+  cost.mixed_ns += ns * warp.chain * warp.mixed_share;
+  cost.scoreboard_ns += ns * warp.scoreboard;
+  // Its own data also has to cross the SM's link, before it can go on or end.
+  const double crossing_ns = gpu.cycle_ns() * (link_cycles(gpu, memory) - link_before);
+  cost.path.memory_ns += gpu.sm.link_exposure.value * crossing_ns / std::max(waits.count, 1.0) *
+                         std::min(phase.barriers + waits.count, 1.0);
   cost.own_demand_ns += ns * exposed * own_cycles;
 
   const double barrier_cycles = phase.barriers * phase.warps * gpu.sm.barrier_warp_cycles.value;
@@ -90,9 +109,10 @@ void accumulate(BlockCost& sum, const BlockCost& part, double weight) {
                            &Path::barrier_ns, &Path::fence_ns}) {
     sum.path.*field += weight * part.path.*field;
   }
-  for (const auto field : {&BlockCost::first_wait_ns, &BlockCost::dram_waits, &BlockCost::fences,
-                           &BlockCost::own_demand_ns, &BlockCost::l2_sectors,
-                           &BlockCost::dram_read_bytes, &BlockCost::dram_write_bytes}) {
+  for (const auto field :
+       {&BlockCost::first_wait_ns, &BlockCost::dram_waits, &BlockCost::fences,
+        &BlockCost::scoreboard_ns, &BlockCost::mixed_ns, &BlockCost::own_demand_ns,
+        &BlockCost::l2_sectors, &BlockCost::dram_read_bytes, &BlockCost::dram_write_bytes}) {
     sum.*field += weight * part.*field;
   }
   for (const Resource resource : every<Resource>())

@@ -41,6 +41,8 @@ struct BlockCost {
   double first_wait_ns = 0;  // From its start until its first data arrives.
   double dram_waits = 0;     // Times that it waits through DRAM's queue.
   double fences = 0;
+  double mixed_ns = 0;       // The part of its compute path that alternates between pipes.
+  double scoreboard_ns = 0;  // The part of its compute path spent waiting for slow results.
   // How long it would keep each resource busy. For sub-cores, with its warps spread evenly.
   Per<Resource, double> demand_ns;
   double own_demand_ns = 0;  // The part of its demand on the SM that is already in its path.

@@ -22,6 +22,10 @@ struct Lodger {
   double room_per_block = 0;  // How fast it takes room, in whole lines and all their copies.
   double window_blocks = 0;   // After which it takes no more.
   double first_touch_share = 0;
+  bool drifts = false;
+  bool is_own = false;
+  // Blocks that run together and sweep the same bytes keep step, since followers wait less.
+  double convoy_share = 0;
 };
 
 Lodger lodger_of(const Region& region, bool is_local, double copies, const CacheView& cache) {
@@ -50,6 +54,13 @@ Lodger lodger_of(const Region& region, bool is_local, double copies, const Cache
     if (!cache.warm) {
       lodger.first_touch_share = (region.random ? -std::expm1(-laps) : std::min(laps, 1.0)) / laps;
     }
+  }
+  lodger.is_own = region.sharing == Sharing::block;
+  lodger.drifts = region.sharing != Sharing::launch;
+  if (!cache.per_sm && !lodger.is_own) {
+    lodger.convoy_share = std::max(0.0, 1 - region.window_blocks / cache.resident_blocks);
+  } else if (region.sharing == Sharing::launch && region.window_blocks <= 1) {
+    lodger.convoy_share = 1 - 1 / cache.resident_blocks;
   }
   lodger.room_per_block = copies * lodger.bytes_per_block / region.line_share;
   return lodger;
@@ -93,26 +104,36 @@ double lifetime_blocks(const std::vector<Lodger>& lodgers, const CacheView& cach
 // Sets fill unevenly, so hits fade out around the capacity rather than stop at it.
 double chance_to_survive(const std::vector<Lodger>& lodgers, double window_blocks,
                          const CacheView& cache) {
-  double bytes = room_taken(lodgers, std::min(window_blocks, cache.total_blocks)).bytes;
   // No window holds more than the whole launch touches.
-  bytes = std::min(bytes, room_taken(lodgers, cache.total_blocks, true).bytes);
+  const double bytes =
+      std::min(room_taken(lodgers, std::min(window_blocks, cache.total_blocks)).bytes,
+               room_taken(lodgers, cache.total_blocks, true).bytes);
   return 1 / (1 + std::pow(bytes / cache.capacity_bytes, cache.edge));
 }
 
 double hit_rate(const Lodger& lodger, const std::vector<Lodger>& lodgers, const CacheView& cache) {
   if (!lodger.cached || cache.capacity_bytes <= 0 || lodger.window_blocks == never) return 0;
-  if (!lodger.random) return chance_to_survive(lodgers, lodger.window_blocks, cache);
-  // The line may be there without the sector: it fills only as its parts are asked for.
-  const double line = -std::expm1(-lifetime_blocks(lodgers, cache) / lodger.window_blocks);
-  const double sector = line * lodger.line_share / (1 - line * (1 - lodger.line_share));
-  // Every launch draws the same places, so all of them hit if they all fit.
+  const bool varies = lodger.random || (lodger.drifts && cache.drift > 0);
+  if (!varies)
+    return std::max(lodger.convoy_share, chance_to_survive(lodgers, lodger.window_blocks, cache));
+  const double lifetimes =
+      std::min(lodger.window_blocks, lodger.random ? never : cache.total_blocks) /
+      lifetime_blocks(lodgers, cache);
+  double in_time = std::max(lodger.convoy_share,
+                            1 / (1 + std::pow(lifetimes, 1 / (cache.drift + 1 / cache.edge))));
+  if (lodger.random) {
+    // The line may be there without the sector: it fills only as its parts are asked for.
+    const double line = -std::expm1(-1 / lifetimes);
+    in_time = line * lodger.line_share / (1 - line * (1 - lodger.line_share));
+  }
+  // Every launch touches the same places, so all of them hit if they all fit.
   const double all_fit = chance_to_survive(lodgers, cache.total_blocks, cache);
-  return all_fit + (1 - all_fit) * sector;
+  return all_fit + (1 - all_fit) * in_time;
 }
 
 }  // namespace
 
-std::vector<double> missed_bytes_per_block(const std::vector<Buffer>& buffers,
+std::vector<Misses> missed_bytes_per_block(const std::vector<Buffer>& buffers,
                                            const std::vector<double>& copies,
                                            const CacheView& cache) {
   std::vector<Lodger> lodgers;
@@ -124,10 +145,12 @@ std::vector<double> missed_bytes_per_block(const std::vector<Buffer>& buffers,
       lodger.buffer = i;
     }
   }
-  std::vector<double> missed(buffers.size());
+  std::vector<Misses> missed(buffers.size());
   for (const Lodger& lodger : lodgers) {
     const double hits = lodger.first_touch_share >= 1 ? 0 : hit_rate(lodger, lodgers, cache);
-    missed[lodger.buffer] += lodger.bytes_per_block * std::max(1 - hits, lodger.first_touch_share);
+    const double bytes = lodger.bytes_per_block * std::max(1 - hits, lodger.first_touch_share);
+    missed[lodger.buffer].bytes += bytes;
+    if (lodger.is_own) missed[lodger.buffer].again_bytes += bytes;
   }
   return missed;
 }

@@ -15,14 +15,20 @@ struct CacheView {
   double shared_copies = 1;     // Room that data used by every SM takes, against private data.
   double least_line_share = 0;  // It fetches at least this part of a line.
   double edge = 0;              // How abruptly hits end at its capacity.
-  double sms = 1;               // That share the launch.
-  bool per_sm = false;          // Neighbouring blocks run on other SMs, and so share little here.
-  bool warm = false;            // It still holds what the same launch left a moment ago.
+  double drift = 0;     // How far the time until a reuse varies, as warps overtake each other.
+  double sms = 1;       // That share the launch.
+  bool per_sm = false;  // Neighbouring blocks run on other SMs, and so share little here.
+  bool warm = false;    // It still holds what the same launch left a moment ago.
+};
+
+struct Misses {
+  double bytes = 0;
+  double again_bytes = 0;  // Of those, the ones that the same block had touched before.
 };
 
 // For each buffer, the bytes that one block misses on average. `copies` is the room that a byte of
 // each buffer takes: 0 for one that passes the cache by.
-std::vector<double> missed_bytes_per_block(const std::vector<Buffer>& buffers,
+std::vector<Misses> missed_bytes_per_block(const std::vector<Buffer>& buffers,
                                            const std::vector<double>& copies,
                                            const CacheView& cache);
 

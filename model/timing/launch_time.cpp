@@ -106,9 +106,10 @@ Residency residency_of(const Gpu& gpu, const Launch& launch, const Occupancy& oc
 LaunchTime launch_time(const Gpu& gpu, const Work& work, const Residency& residency, bool cold) {
   const auto blocks = static_cast<double>(work.blocks());
   const double sms_used = std::min(blocks, residency.sms);
-  const std::vector<BufferTraffic> traffic = route_traffic(
-      gpu, work,
-      {sms_used, on_fullest_sm(residency, blocks), residency.shared_carveout_bytes, cold});
+  const std::vector<BufferTraffic> traffic =
+      route_traffic(gpu, work,
+                    {sms_used, on_fullest_sm(residency, blocks), residency.shared_carveout_bytes,
+                     cold, work.classes.front().phases.front().warps});
 
   LaunchTime time;
   const double dispatch_ns = gpu.launch.dispatch_ns.value;

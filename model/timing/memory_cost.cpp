@@ -57,6 +57,23 @@ struct Arrivals {
   double chance() const { return 1 - (1 - swept_share) * none_scattered; }
 };
 
+// How far a part of a wait has to go. In a sweep, one sector that is not there yet holds up the
+// whole wait, however many of the others hit.
+PerLevel waited_reach(const Phase& phase, const Wait& wait, const MemoryStream& stream,
+                      const BufferTraffic& buffer) {
+  PerLevel reach = buffer.of(stream);
+  if (!stream.leading_share) return reach;
+  double leads = stream.scattered ? *stream.leading_share : 0;
+  for (const Wait::Part& part : wait.parts) {
+    const MemoryStream& other = phase.streams[part.stream];
+    if (!stream.scattered && other.buffer == stream.buffer)
+      leads = std::min(1.0, leads + part.requests * other.leading_share.value_or(0));
+  }
+  for (size_t level = stream.bypass_l1 ? 1 : 0; level < reach.size(); ++level)
+    reach[level] = leads * buffer.firsts[level] + (1 - leads) * buffer.agains[level];
+  return reach;
+}
+
 double log_at_least_one(double value) { return value > 1 ? std::log(value) : 0; }
 
 }  // namespace
@@ -80,11 +97,12 @@ double add_streams(const Gpu& gpu, const Phase& phase, const std::vector<BufferT
     if (stream.op == MemoryOp::atomic) messages = shape.sectors;
     load.sm_requests += requests * reach[0] * messages;
     for (size_t level = 0; level < gpu.caches.size(); ++level) {
-      load.requests[level] += requests * reach[level] * messages * cache_factor;
+      load.requests[level] +=
+          requests * std::min(reach[level], 1 - stream.merged_share) * messages * cache_factor;
       if (stream.op == MemoryOp::load)
         load.read_bytes[level] += requests * reach[level] * shape.sectors * gpu.arch.sector_bytes;
     }
-    load.l2_sectors += requests * reach[0] * shape.sectors;
+    load.l2_sectors += requests * reach[0] * (1 - stream.merged_share) * shape.sectors;
     add_to_dram(gpu, stream, buffer.is_loaded, requests * reach[gpu.caches.size()], load);
     if (stream.op == MemoryOp::atomic)
       add_atomics(gpu, requests * shape.atomic_passes, buffer.footprint_bytes, load);
@@ -96,11 +114,14 @@ double add_streams(const Gpu& gpu, const Phase& phase, const std::vector<BufferT
   return l1_cycles;
 }
 
+double link_cycles(const Gpu& gpu, const MemoryLoad& load) {
+  return std::max(load.read_bytes[0] / gpu.sm.read_bytes_per_clock.value,
+                  load.sm_requests / gpu.sm.requests_per_clock.value);
+}
+
 void charge_memory(const Gpu& gpu, const MemoryLoad& load, BlockCost& cost) {
   Per<Resource, double>& demand_ns = cost.demand_ns;
-  demand_ns[Resource::sm_link] =
-      gpu.cycle_ns() * std::max(load.read_bytes[0] / gpu.sm.read_bytes_per_clock.value,
-                                load.sm_requests / gpu.sm.requests_per_clock.value);
+  demand_ns[Resource::sm_link] = gpu.cycle_ns() * link_cycles(gpu, load);
   for (size_t level = 0; level < gpu.caches.size(); ++level) {
     const ChipCache& cache = gpu.caches[level];
     if (cache.mib <= 0) continue;
@@ -137,12 +158,14 @@ WaitCost wait_cost(const Gpu& gpu, const Phase& phase, const std::vector<BufferT
     double extra_ns = 0;
     for (const Wait::Part& part : wait.parts) {
       const MemoryStream& stream = phase.streams[part.stream];
-      const PerLevel reach = traffic[stream.buffer].of(stream);
+      const PerLevel reach = waited_reach(phase, wait, stream, traffic[stream.buffer]);
       const double lines = stream.shape.lines;
       const double per_warp =
           part.requests * (stream.scattered ? lines : std::pow(lines, contiguous));
       const double per_block =
-          per_warp * (stream.scattered ? phase.warps : std::pow(phase.warps, contiguous));
+          std::max(per_warp * (stream.scattered ? phase.warps : std::pow(phase.warps, contiguous)),
+                   part.requests * phase.warps * stream.new_places);
+
       for (size_t level = 0; level <= dram; ++level) {
         Arrivals& at = arrivals[level];
         if (stream.scattered) {

@@ -34,4 +34,7 @@ struct WaitCost {
 
 WaitCost wait_cost(const Gpu& gpu, const Phase& phase, const std::vector<BufferTraffic>& traffic);
 
+// How long the load keeps its SM's link to L2 busy.
+double link_cycles(const Gpu& gpu, const MemoryLoad& load);
+
 }  // namespace wavecast

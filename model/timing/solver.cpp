@@ -57,14 +57,20 @@ class Contender {
 
   double life_ns(double queue_ns) const {
     const double waiting = waiting_ns(queue_ns);
-    const double memory_share = (path_.memory_ns + tenant_.cost.dram_waits * queue_ns) / waiting;
-    const double softness = pipeline_softness + gpu_.sm.overlap_softness.value * memory_share;
+    const double memory_share = std::min(
+        1.0, (path_.memory_ns + tenant_.cost.scoreboard_ns + tenant_.cost.dram_waits * queue_ns) /
+                 waiting);
+    const double softness =
+        pipeline_softness + gpu_.sm.overlap_softness.value * memory_share +
+        gpu_.sm.pipe_softness.value * std::min(tenant_.cost.mixed_ns / waiting, 1 - memory_share);
     double on_sm = 0;
     double beyond = 0;
     for (const Resource resource : every<Resource>()) {
       double& busiest = resource < Resource::sm_link ? on_sm : beyond;
       busiest = std::max(busiest, round_ns_[resource]);
     }
+    on_sm = std::max(on_sm, soft_max(round_ns_[Resource::sub_core], round_ns_[Resource::l1],
+                                     gpu_.sm.pipe_softness.value));
     // The block's own turn at the SM's units is in its path already, and must not count twice.
     const double scale = std::max(waiting, on_sm);
     const double own = std::min({tenant_.cost.own_demand_ns, waiting, on_sm});

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <limits>
-#include <numeric>
 
 #include "model/support/math.hpp"
 #include "model/timing/caches.hpp"
@@ -21,11 +20,24 @@ std::vector<Per<MemoryOp, double>> asked_bytes_per_block(const Gpu& gpu, const W
       for (const MemoryStream& stream : phase.streams) {
         asked[stream.buffer][stream.op] +=
             warps * stream.requests * stream.shape.sectors * gpu.arch.sector_bytes;
-        if (stream.op == MemoryOp::load && !stream.bypass_l1) l1_copies[stream.buffer] = 1;
+        if (stream.op != MemoryOp::atomic && !stream.bypass_l1) l1_copies[stream.buffer] = 1;
       }
     }
   }
   return asked;
+}
+
+// What a block touches for the first time. Of blocks that run together and share it, one fetches it
+// and all wait.
+double new_bytes_per_block(const Buffer& buffer, double together_blocks, bool one_wave = false) {
+  double bytes = 0;
+  for (const Region& region : buffer.regions) {
+    if (region.sharing == Sharing::block) continue;
+    const bool keep_step = !region.random && (one_wave || region.sharing == Sharing::neighbours);
+    bytes += region.distinct_bytes /
+             (keep_step ? std::max(region.window_blocks, together_blocks) : region.window_blocks);
+  }
+  return bytes;
 }
 
 double share(double part, double whole) { return whole > 0 ? std::min(part / whole, 1.0) : 0; }
@@ -33,9 +45,11 @@ double share(double part, double whole) { return whole > 0 ? std::min(part / who
 }  // namespace
 
 PerLevel BufferTraffic::of(const MemoryStream& stream) const {
-  if (stream.op != MemoryOp::load) return stream.op == MemoryOp::store ? stores : atomics;
-  PerLevel reach = loads;
+  PerLevel reach = stream.op == MemoryOp::load    ? loads
+                   : stream.op == MemoryOp::store ? stores
+                                                  : atomics;
   if (stream.bypass_l1) reach.front() = 1;
+
   return reach;
 }
 
@@ -55,6 +69,8 @@ std::vector<BufferTraffic> route_traffic(const Gpu& gpu, const Work& work,
 
   CacheView cache;
   cache.edge = gpu.memory.cache_edge.value;
+  cache.drift = gpu.memory.cache_drift.value *
+                (1 - 1 / std::max(placement.blocks_per_sm * placement.warps_per_block, 1.0));
   cache.capacity_bytes =
       l1_capacity_bytes(gpu, placement.shared_carveout_bytes) * gpu.l1.usable_share.value;
   cache.resident_blocks = placement.blocks_per_sm;
@@ -62,14 +78,25 @@ std::vector<BufferTraffic> route_traffic(const Gpu& gpu, const Work& work,
   cache.sms = placement.sms;
   cache.per_sm = true;
   const bool has_l1 = cache.capacity_bytes > 0;
-  std::vector<double> missed = missed_bytes_per_block(work.buffers, l1_copies, cache);
+  std::vector<Misses> missed = missed_bytes_per_block(work.buffers, l1_copies, cache);
+  const auto split_by_age = [&](size_t i, size_t level, double together_blocks) {
+    const double old_bytes = asked[i][MemoryOp::load] - new_bytes_per_block(work.buffers[i], 0);
+    const auto pass_on = [&](PerLevel& reach, double bytes, double of_bytes) {
+      reach[level] = std::min(level == 0 ? 1 : reach[level - 1],
+                              cache.capacity_bytes > 0 ? share(bytes, of_bytes) : 1);
+    };
+    pass_on(traffic[i].firsts, missed[i].bytes - missed[i].again_bytes,
+            new_bytes_per_block(work.buffers[i], together_blocks, together_blocks >= blocks));
+    pass_on(traffic[i].agains, missed[i].again_bytes, old_bytes);
+  };
   for (size_t i = 0; i < count; ++i) {
     traffic[i].footprint_bytes = footprint_bytes(work.buffers[i], blocks);
     traffic[i].span_bytes =
         footprint_bytes(work.buffers[i], std::numeric_limits<double>::infinity());
     traffic[i].is_loaded = asked[i][MemoryOp::load] > 0;
     traffic[i].loads[0] =
-        has_l1 && l1_copies[i] > 0 ? share(missed[i], asked[i][MemoryOp::load]) : 1;
+        has_l1 && l1_copies[i] > 0 ? share(missed[i].bytes, asked[i][MemoryOp::load]) : 1;
+    split_by_age(i, 0, 0);
     traffic[i].stores[0] = traffic[i].atomics[0] = 1;  // L1 writes through.
   }
 
@@ -89,9 +116,10 @@ std::vector<BufferTraffic> route_traffic(const Gpu& gpu, const Work& work,
     missed = missed_bytes_per_block(work.buffers, copies, cache);
     for (size_t i = 0; i < count; ++i) {
       const auto pass_on = [&](PerLevel& reach, MemoryOp op) {
-        reach[level + 1] =
-            std::min(reach[level], cache.capacity_bytes > 0 ? share(missed[i], asked[i][op]) : 1);
+        reach[level + 1] = std::min(
+            reach[level], cache.capacity_bytes > 0 ? share(missed[i].bytes, asked[i][op]) : 1);
       };
+      split_by_age(i, level + 1, cache.resident_blocks);
       pass_on(traffic[i].loads, MemoryOp::load);
       pass_on(traffic[i].stores, MemoryOp::store);
       pass_on(traffic[i].atomics, MemoryOp::atomic);
@@ -99,8 +127,8 @@ std::vector<BufferTraffic> route_traffic(const Gpu& gpu, const Work& work,
   }
   // One launch ends with the last of its writes still in the cache, and does not wait for them.
   if (placement.cold) {
-    const double filled_bytes =
-        blocks * std::inner_product(missed.begin(), missed.end(), copies.begin(), 0.0);
+    double filled_bytes = 0;
+    for (size_t i = 0; i < count; ++i) filled_bytes += blocks * missed[i].bytes * copies[i];
     for (BufferTraffic& buffer : traffic)
       buffer.stores[gpu.caches.size()] *= 1 - share(cache.capacity_bytes, filled_bytes);
   }

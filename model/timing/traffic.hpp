@@ -19,6 +19,7 @@ struct Placement {
   double blocks_per_sm = 0;  // Resident together.
   double shared_carveout_bytes = 0;
   bool cold = false;
+  double warps_per_block = 1;
 };
 
 struct BufferTraffic {
@@ -26,6 +27,10 @@ struct BufferTraffic {
   PerLevel loads{};
   PerLevel stores{};
   PerLevel atomics{};
+  // The chance that data which is new to a block has to come from each level, or is still on its
+  // way from there to another block.
+  PerLevel firsts{};
+  PerLevel agains{};  // The same, for data that the block has had.
   double footprint_bytes = 0;
   double span_bytes = 0;  // What its accesses range over, touched or not.
   bool is_loaded = false;

@@ -69,7 +69,8 @@ void add_local_memory(Work& work, double frame_bytes, double threads, double sec
   Buffer& local = work.buffers.emplace_back(Buffer{"local memory", {}, true});
   const double per_block = loaded_bytes / static_cast<double>(work.blocks());
   const double in_use = std::min(frame_bytes * threads, per_block);
-  if (in_use > 0) local.regions.push_back({in_use, in_use / per_block, Sharing::block});
+  // Warps run at their own speeds, and a frame's slots come up in no fixed order.
+  if (in_use > 0) local.regions.push_back({in_use, in_use / per_block, Sharing::block, true});
 }
 
 }  // namespace

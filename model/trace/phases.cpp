@@ -112,6 +112,10 @@ class PhaseBuilder {
         ((instruction.has(Modifier::relaxed) || instruction.has(Modifier::acquire)) &&
          !instruction.has(Modifier::cta));
     stream.source = program_.source_of(key.first);
+    stream.leading_share =
+        stream.scattered ? evidence_.reuse.scattered.at(key) : counts.leading / counts.requests;
+    stream.merged_share = counts.merged_sectors / counts.sums.sectors;
+    if (counts.leading > 0) stream.new_places = counts.new_places / counts.leading;
     RequestShape& shape = stream.shape;
     for (const auto field : request_shape_fields)
       shape.*field = counts.sums.*field / counts.requests;
@@ -182,6 +186,7 @@ class PhaseBuilder {
       issued_ += count;
       if (const std::optional<Pipe> pipe = pipe_of(role); pipe && pipe != Pipe::tensor)
         phase_.instructions[*pipe] += count;
+      if (role == Role::wide_multiply) phase_.second_imad_turns += count;
       if (role == Role::local_load || role == Role::local_store) add_local(i, count);
     }
   }

@@ -6,6 +6,9 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <set>
+
+#include "model/trace/popularity.hpp"
 
 namespace wavecast::trace {
 namespace {
@@ -48,6 +51,9 @@ struct Range {
     low = std::min(low, static_cast<double>(trail.lowest - buffer_address(buffer)));
     high = std::max(high, static_cast<double>(trail.highest - buffer_address(buffer)));
   }
+  void include(const Range& other) {
+    *this = {std::min(low, other.low), std::max(high, other.high)};
+  }
   double bytes(double sector_bytes) const {
     return (std::floor(high / sector_bytes) - std::floor(low / sector_bytes) + 1) * sector_bytes;
   }
@@ -84,7 +90,10 @@ class BufferStudy {
     for (const StreamKey& key : streams) sort_stream(key);
     BufferReuse result;
     Sweep all;
-    for (const auto& [steps, group] : regular_) add(all, sweep_regularly(steps, group));
+    for (auto& [steps, group] : regular_) {
+      extend_range(steps, group);
+      add(all, sweep_regularly(steps, group));
+    }
     for (const auto& [key, reach] : drifting_) add(all, sweep_loosely(key, reach));
     const double span = swept_range_.bytes(sector_bytes_);
     if (all.distinct_bytes > 0) {
@@ -175,15 +184,17 @@ class BufferStudy {
     Group alone = {{key}};
     double requests = 0;
     double irregular = 0;
+    double sectors = 0;
     for_each_sample(key, [&](const BlockSample& sample, const StreamTrail& trail, double weight) {
       alone.bytes_per_block += weight * trail.first_sectors * sector_bytes_;
       alone.range.include(trail, buffer_);
       const StreamCounts& counts = sample.profile.streams.at(key);
       requests += weight * counts.requests;
       irregular += weight * counts.irregular;
-      sectors_ += weight * counts.sums.sectors;
+      sectors += weight * counts.sums.sectors;
       lines_ += weight * counts.sums.lines;
     });
+    sectors_ += sectors;
     const bool jumbled = irregular > requests / 2;
     const bool led_by_data = (state_.flow.address_sources[key.first] & from_data) != 0;
     const std::optional<Steps> steps = steps_of(key);
@@ -195,7 +206,7 @@ class BufferStudy {
     // Long blocks that each stride through the whole range sweep it between them.
     const bool is_random =
         (jumbled || led_by_data) && reach > 0.2 * span && (jumbled || reach > 4 * span / blocks_);
-    if (is_random) reuse_.scattered.insert(key);
+
     for_each_sample(key, [&](const BlockSample& sample, const StreamTrail& trail, double weight) {
       for (const StreamTrail::Reuse& reuse : trail.reuse) {
         const double bytes = weight * reuse.sectors * sector_bytes_;
@@ -203,12 +214,15 @@ class BufferStudy {
         const double time = reuse.time / reuse.sectors;
         if (is_random && time > same_visit_sectors) {
           alone.bytes_per_block += bytes;
+          random_returns_ += bytes;
         } else {
           own_.add(bytes, std::clamp(time / sample.trail.life, 1e-12, 1.0));
         }
       }
       if (!is_random) swept_range_.include(trail, buffer_);
     });
+    if (is_random)
+      reuse_.scattered[key] = std::min(1.0, alone.bytes_per_block / sector_bytes_ / sectors);
     if (!is_random && !is_regular) {
       drifting_.emplace_back(alone, reach);
       return;
@@ -216,9 +230,24 @@ class BufferStudy {
     Group& group = is_random ? random_ : regular_[*steps];
     group.streams.push_back(key);
     group.bytes_per_block += alone.bytes_per_block;
-    group.range = {std::min(group.range.low, alone.range.low),
-                   std::max(group.range.high, alone.range.high)};
+    group.range.include(alone.range);
     if (is_regular) group.reference_range.include(*trail_in(reference_, key), buffer_);
+  }
+
+  // The first and last blocks may be idle, so where the steps hold they say how far the range goes.
+  void extend_range(const Steps& steps, Group& group) {
+    if (!predicts_samples(group.streams.front(), steps)) return;
+    const Steps at = block_index(state_.launch.grid, reference_.block);
+    Range reach = group.reference_range;
+    for (size_t axis = 0; axis < 3; ++axis) {
+      const double back = -static_cast<double>(steps[axis]) * static_cast<double>(at[axis]);
+      const double ahead = back + static_cast<double>(steps[axis]) * (extents_[axis] - 1);
+      reach = {reach.low + std::min(back, ahead), reach.high + std::max(back, ahead)};
+    }
+    reach = {std::max(reach.low, 0.0),
+             std::min(reach.high, static_cast<double>(state_.buffers[buffer_].bytes()) - 1)};
+    group.range.include(reach);
+    swept_range_.include(reach);
   }
 
   // For each touch, how many steps of `stride` away the same block has another. 0 for none.
@@ -328,36 +357,21 @@ class BufferStudy {
         }
       });
     }
-    std::map<int, std::pair<double, double>> tiers;  // Sectors, and their touches.
-    double draws = 0;
-    for (const uint64_t sector : sectors) {
-      const uint32_t count = *meetings.find(sector);
-      auto& [size, touches] = tiers[static_cast<int>(std::bit_width(count))];
-      ++size;
-      touches += count;
-      draws += count;
+    std::map<uint32_t, double> sectors_by_meetings;
+    for (const uint64_t sector : sectors) ++sectors_by_meetings[*meetings.find(sector)];
+    const std::vector<Tier> tiers =
+        tiers_of(sectors_by_meetings, random_.range.bytes(sector_bytes_) / sector_bytes_);
+    // A block comes back to a sector in proportion to the square of its popularity.
+    double all_returns = 0;
+    for (const Tier& tier : tiers) all_returns += tier.share * tier.share / tier.places;
+    for (const Tier& tier : tiers) {
+      const double per_block =
+          (random_.bytes_per_block - random_returns_) * tier.share +
+          random_returns_ * tier.share * tier.share / tier.places / all_returns;
+      const double bytes = tier.places * sector_bytes_;
+
+      regions.push_back({bytes, bytes / per_block, Sharing::launch, true, request_line_share()});
     }
-    const double span = random_.range.bytes(sector_bytes_);
-    const double table = span / sector_bytes_;
-    const double line_share = request_line_share();
-    const auto add = [&](double bytes, double share) {
-      regions.push_back(
-          {bytes, bytes / (share * random_.bytes_per_block), Sharing::launch, true, line_share});
-    };
-    if (static_cast<double>(sectors.size()) >= -0.85 * table * std::expm1(-draws / table))
-      return add(span, 1);
-    double hot_bytes = 0;
-    for (const auto& [order, tier] : tiers) {
-      if (order > 1) add(tier.first * sector_bytes_, tier.second / draws);
-      if (order > 1) hot_bytes += tier.first * sector_bytes_;
-    }
-    // Chao's estimate of how many there are, from those seen once and those seen a few times.
-    const double once = tiers[1].first;
-    const double unseen = once * once / std::max(tiers[2].first, 1.0);
-    if (once > 0)
-      add(std::clamp((once + unseen) * sector_bytes_, sector_bytes_,
-                     std::max(span - hot_bytes, sector_bytes_)),
-          once / draws);
   }
 
   const LaunchState& state_;
@@ -371,6 +385,7 @@ class BufferStudy {
   std::map<Steps, Group> regular_;
   std::vector<std::pair<Group, double>> drifting_;  // With its reach.
   Group random_;
+  double random_returns_ = 0;  // The part of its bytes that a block had touched before.
   Range swept_range_;
   Returns own_;
   Returns nearby_;

@@ -2,8 +2,6 @@
 // blocks that run near each other, and throughout.
 #pragma once
 
-#include <set>
-
 #include "model/trace/sampling.hpp"
 
 namespace wavecast::trace {
@@ -15,7 +13,9 @@ struct BufferReuse {
 
 struct Reuse {
   std::map<uint32_t, BufferReuse> buffers;
-  std::set<StreamKey> scattered;  // Streams whose addresses are as good as random.
+  // Streams whose addresses are as good as random, with the share of their sectors that are fresh
+  // draws and not the rest of a record.
+  std::map<StreamKey, double> scattered;
 };
 
 Reuse find_reuse(const LaunchState& state, const Sampling& sampling);

@@ -7,7 +7,7 @@ namespace wavecast::trace {
 namespace {
 
 constexpr double usual_effort = 1'500'000;
-constexpr double effort_where_blocks_differ = 4'000'000;
+constexpr double effort_where_blocks_differ = 16'000'000;
 constexpr double most_effort = 25'000'000;
 constexpr double alike_ratio = 1.02;
 
@@ -90,7 +90,10 @@ class Sampler {
     add_interior(changes() > 0 || is_steered_by_data() ? 32 : 0, usual_effort);
     constexpr size_t few_changes = 3;
     if (changes() > few_changes) {
-      add_interior(256, effort_where_blocks_differ);
+      constexpr double close_enough = 0.015;
+      for (size_t wanted = 32; wanted <= 512 && doubt_of_mean() > close_enough;
+           wanted += wanted / 2)
+        add_interior(wanted, effort_where_blocks_differ);
     } else {
       while (split_a_change()) {
       }
@@ -166,6 +169,18 @@ class Sampler {
     for (auto at = interior_.begin(); std::next(at) != interior_.end(); ++at)
       count += are_alike(at->second, std::next(at)->second) ? 0 : 1;
     return count;
+  }
+
+  // As a share, from how much each sample differs from the next.
+  double doubt_of_mean() const {
+    double sum = 0;
+    double squares = 0;
+    for (auto at = interior_.begin(); std::next(at) != interior_.end(); ++at) {
+      sum += size_of(at->second.profile);
+      squares +=
+          std::pow(size_of(at->second.profile) - size_of(std::next(at)->second.profile), 2) / 2;
+    }
+    return std::sqrt(squares) / sum;
   }
 
   // Closes in on the place where one kind of block gives way to another.

@@ -47,7 +47,7 @@ std::vector<Change> changes_to_try(const LaunchFile& file, const Names& names, c
   for (const std::string& param : shaping)
     add(Change::Kind::parameter, param,
         values_to_try(file, param, names, std::ranges::count(behind_block, param) > 0, gpu));
-  for (const std::string& param : file.params_behind("defines")) {
+  for (const std::string& param : file.params_behind_code()) {
     if (std::ranges::count(shaping, param) == 0)
       add(Change::Kind::macro, param, file.candidates(param, names));
   }

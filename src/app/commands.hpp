@@ -78,6 +78,24 @@ struct SweepRequest {
 };
 Report run_sweep(const SweepRequest& request, const Host& host = {});
 
+struct TuneRequest {
+  LaunchChoice launch;
+  GpuChoice gpus;                 // Their names, between commas.
+  std::vector<std::string> over;  // NAME=VALUES, in place of those of [tune].
+  Typed sizes;                    // NAME=VALUES: other problems to choose for.
+  Typed measure;                  // How many of the best to time.
+  Typed header;
+};
+Report run_tune(const TuneRequest& request, const Host& host = {});
+
+struct CompareRequest {
+  LaunchChoice launch;
+  GpuChoice gpus;
+  Typed anchor;  // GPU=TIME
+  Typed size;    // The parameter that sets the problem's size.
+};
+Report run_compare(const CompareRequest& request, const Host& host = {});
+
 // The catalogue, if no GPU is named.
 Report run_gpus(const GpuChoice& request, const Host& host = {});
 

@@ -84,6 +84,16 @@ ChosenGpu choose_gpu(const GpuChoice& choice, const Host& host) {
                           : text("Choose {}.", in_words(ids, "or")));
 }
 
+std::vector<ChosenGpu> choose_gpus(const GpuChoice& choice, const Host& host) {
+  if (!choice.name || is_file(*choice.name)) return {choose_gpu(choice, host)};
+  std::vector<ChosenGpu> all;
+  for (const std::string& name : split(*choice.name, ',')) {
+    if (!trimmed(name).empty())
+      all.push_back(choose_gpu({std::string(trimmed(name)), choice.settings}, host));
+  }
+  return all.empty() ? std::vector{choose_gpu({}, host)} : all;
+}
+
 Gpu gpu_of_device(const DeviceFacts& device) {
   if (const std::optional<std::string> id = find_catalogue_id(device.name)) {
     Gpu gpu = catalogue_gpu(*id);

@@ -12,6 +12,9 @@ ChosenGpu choose_gpu_or_architecture(const GpuChoice& choice, const Host& host,
                                      GpuDetail detail = GpuDetail::timing);
 ChosenGpu choose_gpu(const GpuChoice& choice, const Host& host);
 
+// For a name that lists several, between commas. The settings apply to each.
+std::vector<ChosenGpu> choose_gpus(const GpuChoice& choice, const Host& host);
+
 // The catalogue's entry for a card that a driver described, or else estimates from its figures.
 Gpu gpu_of_device(const DeviceFacts& device);
 

@@ -99,14 +99,16 @@ void Predictor::compile(const LaunchFile& file, const Gpu& gpu, ResolvedLaunch& 
     if (!is_ptx) return;
   }
   const Node* flags = file.root().find("flags");
-  const CompileRequest request = {
-      path,
-      file.kernel_name(resolved.names),
-      gpu.arch.name,
-      paths_of(file, "include"),
-      paths_of(file, "preinclude"),
-      flags == nullptr ? std::vector<std::string>{} : flags->as_strings(),
-      file.defines(resolved.names)};
+  CompileRequest request = {path,
+                            file.kernel_name(resolved.names),
+                            gpu.arch.name,
+                            paths_of(file, "include"),
+                            paths_of(file, "preinclude"),
+                            flags == nullptr ? std::vector<std::string>{} : flags->as_strings(),
+                            file.defines(resolved.names)};
+  if (const Node* cap = file.root().find("max_registers"))
+    request.flags.push_back("-maxrregcount=" +
+                            number_text(evaluate(*cap, resolved.names, {1, 255, true})));
   const Node* kernel = file.root().find("kernel");
   resolved.compiled = at_place((kernel == nullptr ? source : kernel)->place(), [&] {
     return goes_without ? Compiler::unassembled(request) : compiler_.compile(request);

@@ -10,6 +10,7 @@
 #include "input/timing_table.hpp"
 #include "model/fit/fit.hpp"
 #include "report/occupancy_words.hpp"
+#include "report/tune_report.hpp"
 #include "report/units.hpp"
 #include "report/validation_report.hpp"
 
@@ -56,12 +57,6 @@ void compare_samples(const Gpu& gpu, const SampleSet& set, Validation& validatio
     validation.notes.push_back(text("Left out on {}, as unstable or unable to launch: {}.", gpu.id,
                                     count_words(left_out, "sample")));
   compare_residency(gpu, set, validation);
-}
-
-std::string params_words(const ParamValues& params) {
-  std::vector<std::string> words;
-  for (const auto& [name, value] : params) words.push_back(name + "=" + number_text(value));
-  return join(words, " ");
 }
 
 // Returns the kernels of those rows that have no measured or no predicted time.

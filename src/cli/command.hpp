@@ -35,6 +35,8 @@ Command occupancy_command();
 Command analyze_command();
 Command init_command();
 Command sweep_command();
+Command tune_command();
+Command compare_command();
 Command gpus_command();
 Command measure_command();
 Command fit_command();

@@ -27,7 +27,7 @@ const std::vector<Node>& entries_of(const Node& root, std::string_view table) {
 std::vector<std::string> top_keys() {
   std::vector<std::string> keys = launch_keys();
   keys.insert(keys.end(), {"source", "kernel", "include", "preinclude", "flags", "require", "args",
-                           "params", "defines", "tune", "symbols", "trace"});
+                           "params", "defines", "tune", "symbols", "trace", "max_registers"});
   return keys;
 }
 
@@ -168,6 +168,14 @@ std::vector<std::string> LaunchFile::params_behind(std::string_view key) const {
       found.push_back(name);
       to_visit.push_back(params->find(name));
     }
+  }
+  return found;
+}
+
+std::vector<std::string> LaunchFile::params_behind_code() const {
+  std::vector<std::string> found = params_behind("defines");
+  for (const std::string& name : params_behind("max_registers")) {
+    if (std::ranges::count(found, name) == 0) found.push_back(name);
   }
   return found;
 }

@@ -33,6 +33,8 @@ class LaunchFile {
   Names names(const ParamValues& values, const Gpu& gpu) const;
   // Those that a key's expressions use, directly or through other parameters.
   std::vector<std::string> params_behind(std::string_view key) const;
+  // Those behind its macros and its register cap.
+  std::vector<std::string> params_behind_code() const;
   // From [tune]; empty if it has none for this parameter.
   std::vector<Number> candidates(std::string_view param, const Names& names) const;
 

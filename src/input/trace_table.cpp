@@ -59,6 +59,9 @@ void fields(auto& field, MemoryStream& stream) {
   field("atomic_passes", stream.shape.atomic_passes);
   field("scattered", stream.scattered);
   field("bypass_l1", stream.bypass_l1);
+  field("leading_share", stream.leading_share);
+  field("merged_share", stream.merged_share);
+  field("new_places", stream.new_places);
   field("source", stream.source);
 }
 
@@ -97,6 +100,7 @@ void fields(auto& field, Phase& phase) {
   field("fence_source", phase.fence_source);
   field("branch_source", phase.branch_source);
   field("streams", phase.streams);
+  field("second_imad_turns", phase.second_imad_turns);
   field("banked", phase.banked);
   field("waits", phase.waits);
 }

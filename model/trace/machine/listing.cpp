@@ -158,8 +158,9 @@ Role role_of(const Instruction& instruction) {
 
 std::optional<Pipe> pipe_of(Role role) {
   switch (role) {
-    case Role::fp32:
-    case Role::int_multiply: return Pipe::fp32;
+    case Role::fp32: return Pipe::fp32;
+    case Role::wide_multiply:
+    case Role::int_multiply: return Pipe::imad;
     case Role::integer: return Pipe::integer;
     case Role::fp16: return Pipe::fp16;
     case Role::fp64: return Pipe::fp64;

@@ -10,7 +10,7 @@ namespace wavecast::trace {
 
 // clang-format off
 enum class Role : uint8_t {
-  other, fp32, int_multiply, integer, fp16, fp64, sfu, conversion, tensor, argument, shuffle,
+  other, fp32, int_multiply, wide_multiply, integer, fp16, fp64, sfu, conversion, tensor, argument, shuffle,
   shared, load, store, atomic, local_load, local_store, async_copy, async_wait, fence,
   barrier, branch, jump_table, call, ret, exit, trap,  // These end a basic block.
 };
@@ -20,10 +20,10 @@ enum class Role : uint8_t {
 
 template <>
 inline constexpr auto wavecast::names_of<wavecast::trace::Role> = std::to_array<std::string_view>(
-    {"other",      "fp32",       "int_multiply", "integer",    "fp16",       "fp64",  "sfu",
-     "conversion", "tensor",     "argument",     "shuffle",    "shared",     "load",  "store",
-     "atomic",     "local_load", "local_store",  "async_copy", "async_wait", "fence", "barrier",
-     "branch",     "jump_table", "call",         "ret",        "exit",       "trap"});
+    {"other",   "fp32",       "int_multiply", "wide_multiply", "integer",    "fp16",       "fp64",
+     "sfu",     "conversion", "tensor",       "argument",      "shuffle",    "shared",     "load",
+     "store",   "atomic",     "local_load",   "local_store",   "async_copy", "async_wait", "fence",
+     "barrier", "branch",     "jump_table",   "call",          "ret",        "exit",       "trap"});
 
 namespace wavecast::trace {
 

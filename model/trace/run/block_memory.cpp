@@ -170,8 +170,9 @@ void BlockMemory::record(const WarpAccess& access, const Part& part) {
   if (instruction.is_atomic() && !summed) request.collisions = Request::Collisions::queue;
   effort_ += 3;
   if (part.space == Space::global) {
-    const auto sectors =
-        static_cast<double>(recorder_.record_global(request, access.clocks.sectors));
+    const auto sectors = static_cast<double>(recorder_.record_global(
+        request, {access.clocks.sectors, static_cast<uint32_t>(access.first_thread / warp_lanes),
+                  access.clocks.visit, instruction.is_store()}));
     access.clocks.sectors += sectors;
     effort_ += 4 + sectors;
   } else if (part.space == Space::shared) {

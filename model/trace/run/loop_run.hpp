@@ -11,6 +11,7 @@ namespace wavecast::trace {
 struct Clocks {
   double sectors = 0;  // Time as caches feel it.
   double instructions = 0;
+  uint16_t visit = 0;  // Counts basic blocks, and wraps round.
 };
 
 // How much of a loop is run. The first warp to need it chooses for all, so that they touch alike.

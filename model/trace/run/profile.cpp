@@ -16,7 +16,9 @@ void add_to(Profile& sum, const Profile& part, double weight) {
   for (const auto& [key, counts] : part.streams) {
     StreamCounts& stream = sum.streams[key];
     stream.requests += weight * counts.requests;
-    stream.irregular += weight * counts.irregular;
+    for (const auto field : {&StreamCounts::irregular, &StreamCounts::leading,
+                             &StreamCounts::new_places, &StreamCounts::merged_sectors})
+      stream.*field += weight * counts.*field;
     for (const auto field : request_shape_fields) stream.sums.*field += weight * counts.sums.*field;
   }
   for (const auto& [key, counts] : part.passes) {

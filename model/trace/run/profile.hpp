@@ -13,7 +13,10 @@ using StreamKey = std::pair<uint32_t, uint32_t>;
 struct StreamCounts {
   double requests = 0;
   RequestShape sums;
-  double irregular = 0;  // Requests whose lanes follow no pattern.
+  double leading = 0;  // Requests for a sector that no warp of the block has received yet.
+  double new_places = 0;
+  double merged_sectors = 0;  // Stored just after another store, to a line that L1 holds.
+  double irregular = 0;       // Requests whose lanes follow no pattern.
 };
 
 // For shared and constant memory a pass is a turn at the banks; for local memory, a sector.

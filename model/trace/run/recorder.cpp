@@ -9,6 +9,11 @@ namespace {
 
 constexpr size_t banks = 32;
 constexpr uint32_t bank_bytes = 4;
+// Warps whose clocks are this close run together.
+constexpr double together_sectors = 12;
+constexpr double burst_sectors = 512;
+// Bytes that lie this close have about the same latency.
+constexpr int place_shift = 11;
 constexpr size_t max_remembered_sectors = size_t{1} << 20;
 
 int shift_of(double bytes) {
@@ -100,27 +105,40 @@ Recorder::Recorder(const MemoryGeometry& geometry, Profile& profile, Trail& trai
       trail_(trail),
       room_(room) {}
 
-void Recorder::touch(StreamTrail& trail, uint64_t sector, double weight, double time) {
+bool Recorder::touch(StreamTrail& trail, StreamCounts& counts, uint64_t sector, double weight,
+                     const Moment& now) {
   const auto [last, is_new] = last_touch_.size() < max_remembered_sectors
                                   ? last_touch_.insert(sector)
                                   : std::pair(last_touch_.find(sector), false);
-  if (is_new || last == nullptr) {
+  bool is_dirty = false;
+  bool leads = is_new || last == nullptr;
+  if (leads) {
     trail.first_sectors += weight;
     if (room_ > 0) {
       --room_;
       trail.touches.push_back({sector << sector_shift_, static_cast<float>(weight)});
     }
   } else {
-    const double gap = std::min(std::abs(time - *last), 1e18);
+    const Moment& before = last->moment;
+    // A warp issues the accesses of one basic block in a burst, with little of other warps'
+    // between.
+    const bool in_one_burst = before.warp == now.warp && before.visit == now.visit &&
+                              std::abs(now.time - before.time) < burst_sectors;
+    const double gap = in_one_burst ? 0 : std::min(std::abs(now.time - before.time), 1e18);
+    leads = last->leads && before.warp != now.warp && gap <= together_sectors;
+    is_dirty = in_one_burst && last->is_dirty;
+    if (is_dirty && now.is_store && last->is_loaded) counts.merged_sectors += weight;
     StreamTrail::Reuse& reuse =
         trail.reuse[static_cast<size_t>(std::bit_width(static_cast<uint64_t>(gap))) / 2];
     reuse.sectors += weight;
     reuse.time += weight * gap;
   }
-  if (last != nullptr) *last = time;
+  if (last != nullptr)
+    *last = {now, leads, last->is_loaded || !now.is_store, is_dirty || now.is_store};
+  return leads;
 }
 
-size_t Recorder::record_global(const Request& request, double time) {
+size_t Recorder::record_global(const Request& request, const Moment& now) {
   Addresses addresses(request.addresses, request.mask);
   const StreamKey key = {request.instruction,
                          static_cast<uint32_t>(buffer_at(addresses.values[0]))};
@@ -148,12 +166,21 @@ size_t Recorder::record_global(const Request& request, double time) {
   StreamTrail& trail = trail_.streams[key];
   trail.lowest = std::min(trail.lowest, addresses.values[0]);
   uint64_t previous = 0;
+  bool leads = false;
   for (const uint64_t address : addresses.all()) {
     if (buffer_at(address) == key.second) trail.highest = std::max(trail.highest, address);
-    if (address >> sector_shift_ != previous)
-      touch(trail, address >> sector_shift_, request.weight, time);
-    previous = address >> sector_shift_;
+    if (address >> sector_shift_ == previous >> sector_shift_) continue;
+    leads |= touch(trail, counts, address >> sector_shift_, request.weight, now);
+    if (address >> place_shift != previous >> place_shift && leads &&
+        last_opened_.size() < max_remembered_sectors) {
+      const auto [opened, is_new] = last_opened_.insert(address >> place_shift);
+      if (is_new || std::abs(now.time - *opened) > together_sectors)
+        counts.new_places += request.weight;
+      *opened = now.time;
+    }
+    previous = address;
   }
+  if (leads) counts.leading += request.weight;
   return sectors;
 }
 

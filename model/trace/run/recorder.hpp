@@ -18,19 +18,34 @@ struct Request {
   bool by_rows = false;  // A matrix load, whose rows of eight lanes never share a turn.
 };
 
+struct Moment {
+  double time = 0;
+  uint32_t warp = 0;
+  uint16_t visit = 0;  // Changes with each basic block that the warp enters.
+  bool is_store = false;
+};
+
 class Recorder {
  public:
   // `room` is how many first touches may still be kept, and is used up.
   Recorder(const MemoryGeometry& geometry, Profile& profile, Trail& trail, size_t& room);
 
   // Gives the sectors that it touches.
-  size_t record_global(const Request& request, double time);
+  size_t record_global(const Request& request, const Moment& now);
   void record_shared(const Request& request);
   void record_constant(const Request& request);
   void record_local(const Request& request);
 
  private:
-  void touch(StreamTrail& trail, uint64_t sector, double weight, double time);
+  struct LastTouch {
+    Moment moment;
+    bool leads = false;
+    bool is_loaded = false;
+    bool is_dirty = false;  // Stored to in the same burst of accesses.
+  };
+  // Whether the sector is new, or still on its way to another warp.
+  bool touch(StreamTrail& trail, StreamCounts& counts, uint64_t sector, double weight,
+             const Moment& now);
   void add_passes(const Request& request, Space space, size_t passes, size_t least);
 
   int sector_shift_;
@@ -40,7 +55,8 @@ class Recorder {
   Profile& profile_;
   Trail& trail_;
   size_t& room_;
-  FlatMap<double> last_touch_;
+  FlatMap<LastTouch> last_touch_;
+  FlatMap<double> last_opened_;  // By place.
 };
 
 }  // namespace wavecast::trace

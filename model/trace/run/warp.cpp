@@ -196,6 +196,7 @@ void Warp::enter(uint32_t block, LaneMask mask) {
   interval_.visits[block] += weight_;
   interval_.instructions += weight_ * size;
   interval_.length += weight_ * size;
+  ++clocks_.visit;
   clocks_.instructions += size;
   clocks_.sectors += size * sectors_per_instruction;
 }
