@@ -157,6 +157,18 @@ void plan_bandwidth(const PlanContext& context, std::vector<Probe>& plan) {
   }
 }
 
+// Odd strides meet no bank conflict, which leaves the lookups of their lines.
+void plan_tags(const PlanContext& context, std::vector<Probe>& plan) {
+  for (const int stride : {9, 17, 25, 33}) {
+    for (const int64_t threads : thread_counts(context, {512})) {
+      Probe probe = circle("l1_tags", {4, 4, 0, stride}, context.one_wave(threads), 1000, 32 * kib);
+      for (AccessDescription& access : probe.work.memory)
+        access.footprint_bytes = static_cast<double>(probe.args.array_bytes) / std::min(stride, 8);
+      plan.push_back(probe);
+    }
+  }
+}
+
 void plan_capacity(const PlanContext& context, std::vector<Probe>& plan) {
   const Launch launch = context.one_wave(context.max_threads_per_sm());
   for (const Stream& stream : {Stream{16, 1, 0}, {4, 1, 1}, {4, 3, 1}, {16, 0, 1}}) {
@@ -249,6 +261,7 @@ void plan_overlap(const PlanContext& context, std::vector<Probe>& plan) {
 
 void plan_stream_probes(const PlanContext& context, std::vector<Probe>& plan) {
   plan_bandwidth(context, plan);
+  plan_tags(context, plan);
   plan_capacity(context, plan);
   plan_rereads(context, plan);
   plan_strides(context, plan);

@@ -43,8 +43,7 @@ bool is_aimed_at(Change::Kind kind, Cause cause) {
 
 WorkAmount amount_of(const Launch& launch, const Work& work, const Architecture& arch) {
   // A traced kernel's instructions and requests change with its launch. What it touches must not.
-  if (work.classes.front().phases.front().scheduled_cycles && footprint_bytes(work) > 0)
-    return {footprint_bytes(work), 0};
+  if (work.is_traced() && footprint_bytes(work) > 0) return {footprint_bytes(work), 0};
   const WorkTotals sum = totals(work);
   const auto threads = static_cast<double>(launch.block.count());
   const double lanes = threads / std::ceil(threads / arch.warp_threads);

@@ -44,6 +44,17 @@ double range_factor(const Scenario& scenario) {
   const double form_error =
       gpu.model_error.value * (gpu.model_error.origin == Origin::estimated ? 2 : 1);
   double variance = std::pow(std::log1p(form_error) / deviations_for_range, 2);
+  if (scenario.work.is_traced()) {
+    // Probes are simpler than real code, but a launch's cost, the dispatcher and DRAM limit both
+    // alike.
+    const LaunchTime time = launch_time(gpu, scenario.work, residency, scenario.cold);
+    const double dispatch_ns =
+        gpu.launch.dispatch_ns.value * static_cast<double>(scenario.work.blocks());
+    const double plain_share = std::max((time.fixed_ns + dispatch_ns) / time.time_ns,
+                                        time.pace.utilization[Resource::dram]);
+    variance += std::pow(std::log1p(gpu.traced_error.value) / deviations_for_range, 2) *
+                (1 - std::pow(std::min(plain_share, 1.0), 8));
+  }
   for (const ParameterInfo& info : timing_parameters()) {
     Parameter& parameter = info.in(gpu);
     const double value = parameter.value;

@@ -35,7 +35,7 @@ bool remove_from_gpu(Cause cause, Gpu& gpu) {
       for (ChipCache& cache : gpu.caches) set(boundless, {&cache.gb_per_s, &cache.requests_per_ns});
       break;
     case Cause::l1_bandwidth:
-      set(0, {&gpu.l1.pass_cycles, &gpu.l1.line_cycles});
+      set(0, {&gpu.l1.pass_cycles, &gpu.l1.line_cycles, &gpu.l1.swept_line_cycles});
       set(boundless, {&gpu.sm.pipes[Pipe::shared].per_clock});
       break;
     case Cause::tlb_reach: set(0, {&gpu.memory.tlb_miss_ns}); break;

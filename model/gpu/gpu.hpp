@@ -41,7 +41,7 @@ struct SmTiming {
 };
 
 struct L1Timing {
-  Parameter kib, usable_share, latency_cycles, pass_cycles, line_cycles;
+  Parameter kib, usable_share, latency_cycles, pass_cycles, line_cycles, swept_line_cycles;
 };
 
 // A cache that the whole chip shares.
@@ -80,7 +80,7 @@ struct Gpu {
   std::vector<ChipCache> caches = {ChipCache{}};  // From L2 outwards.
   DramTiming dram;
   MemoryTiming memory;
-  Parameter model_error;
+  Parameter model_error, traced_error;
 
   std::string estimated_from;          // The measured relative behind the estimates, if any.
   std::vector<std::string> fitted_to;  // Digests of the sample files behind the measurements.

@@ -86,10 +86,13 @@ std::vector<ParameterInfo> sm_parameters() {
       {"l1_kib", "L1 and shared memory together; L1 alone where they are separate",
        at(l1, &L1Timing::kib), same, 0, huge, false},
       {"l1_usable_share", "Share of L1 that holds data", at(l1, &L1Timing::usable_share), same,
-       tiny, 1.2},
+       tiny, 1.2, false},
       {"l1_latency_cycles", "An L1 hit", at(l1, &L1Timing::latency_cycles)},
       {"l1_pass_cycles", "One pass over L1's data banks", at(l1, &L1Timing::pass_cycles)},
-      {"l1_line_cycles", "One tag lookup in L1", at(l1, &L1Timing::line_cycles)},
+      {"l1_line_cycles", "One tag lookup in L1, among random lines",
+       at(l1, &L1Timing::line_cycles)},
+      {"l1_swept_line_cycles", "The same, among evenly spaced lines",
+       at(l1, &L1Timing::swept_line_cycles)},
   };
 }
 
@@ -158,6 +161,9 @@ std::vector<ParameterInfo> memory_parameters() {
        at(memory, &M::atomic_imbalance)},
       {"atomic_latency_ns", "Added to a load's latency when an atomic returns a value",
        at(memory, &M::atomic_latency_ns), Scaling::on_chip},
+      {"traced_error",
+       "The error that real kernels add to the next, where no plain limit binds them",
+       [](Gpu& gpu) -> Parameter& { return gpu.traced_error; }, same, 0, 10, false},
       {"model_error", "The error that four in five unseen probes stay within",
        [](Gpu& gpu) -> Parameter& { return gpu.model_error; }, same, 0, 10, false},
   };

@@ -84,7 +84,10 @@ struct MemoryStream {
   std::optional<double> leading_share;
   // Of a store's sectors, those that join an earlier store on the way to L2.
   double merged_share = 0;
-  double new_places = 0;  // Far apart from each other, that a leading request opens.
+  double new_burst_share =
+      1;  // Of the leading requests, those that no earlier burst from DRAM served.
+  bool on_integers = false;  // For an atomic.
+  double new_places = 0;     // Far apart from each other, that a leading request opens.
 };
 
 // Accesses to shared or constant memory that take more than one turn at its banks.
@@ -155,6 +158,7 @@ struct Work {
   double may_be_slower = 1;
 
   int64_t blocks() const;
+  bool is_traced() const { return classes.front().phases.front().scheduled_cycles.has_value(); }
 };
 
 // By one warp in one repeat.

@@ -43,11 +43,11 @@ WarpCycles warp_cycles(const Gpu& gpu, const Phase& phase) {
     if (pipe == Pipe::shared) {
       cycles.shared = busy;
     } else {
-      // The integer pipe takes its turn beside any other. Integer products share theirs with
-      // floats.
-      const double rivals = pipe == Pipe::integer ? 0
-                            : pipe == Pipe::imad  ? phase.instructions[Pipe::fp32]
-                                                  : issued - count;
+      // Only the wide arithmetic pipes hold up dispatch. Integer products share theirs with floats.
+      const bool is_wide = pipe == Pipe::fp16 || pipe == Pipe::fp64;
+      const double rivals = is_wide              ? issued - count
+                            : pipe == Pipe::imad ? phase.instructions[Pipe::fp32]
+                                                 : 0;
       const double interference = sm.issue_interference.value * rivals * slot_cycles;
       cycles.sub_core = std::max(cycles.sub_core, busy * gpu.arch.sub_cores + interference);
     }

@@ -116,14 +116,17 @@ double hit_rate(const Lodger& lodger, const std::vector<Lodger>& lodgers, const 
   const bool varies = lodger.random || (lodger.drifts && cache.drift > 0);
   if (!varies)
     return std::max(lodger.convoy_share, chance_to_survive(lodgers, lodger.window_blocks, cache));
-  const double lifetimes =
-      std::min(lodger.window_blocks, lodger.random ? never : cache.total_blocks) /
-      lifetime_blocks(lodgers, cache);
-  double in_time = std::max(lodger.convoy_share,
-                            1 / (1 + std::pow(lifetimes, 1 / (cache.drift + 1 / cache.edge))));
+  const double lifetime = lifetime_blocks(lodgers, cache);
+  const double lifetimes = lifetime / lodger.window_blocks;
+  // The time until the reuse follows a Weibull distribution, with the window as its median.
+  double in_time =
+      lifetime >= cache.total_blocks
+          ? 1
+          : std::max(lodger.convoy_share,
+                     1 - std::exp2(-std::pow(lifetimes, 1 / (cache.drift + 1 / cache.edge))));
   if (lodger.random) {
     // The line may be there without the sector: it fills only as its parts are asked for.
-    const double line = -std::expm1(-1 / lifetimes);
+    const double line = -std::expm1(-lifetimes);
     in_time = line * lodger.line_share / (1 - line * (1 - lodger.line_share));
   }
   // Every launch touches the same places, so all of them hit if they all fit.

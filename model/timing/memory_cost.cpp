@@ -8,9 +8,11 @@
 namespace wavecast {
 namespace {
 
-double l1_cycles_per_request(const Gpu& gpu, const RequestShape& shape) {
-  return std::max(shape.bank_passes * gpu.l1.pass_cycles.value,
-                  shape.lines * gpu.l1.line_cycles.value);
+double l1_cycles_per_request(const Gpu& gpu, const MemoryStream& stream) {
+  const RequestShape& shape = stream.shape;
+  return std::max(
+      shape.bank_passes * gpu.l1.pass_cycles.value,
+      shape.lines * (stream.scattered ? gpu.l1.line_cycles : gpu.l1.swept_line_cycles).value);
 }
 
 bool is_partial_store(const Gpu& gpu, const MemoryStream& stream) {
@@ -19,7 +21,8 @@ bool is_partial_store(const Gpu& gpu, const MemoryStream& stream) {
 }
 
 // A few hot lines fall on a few units, and unevenly; many lines load them all alike.
-void add_atomics(const Gpu& gpu, double passes, double footprint_bytes, MemoryLoad& load) {
+void add_atomics(const Gpu& gpu, bool on_integers, double passes, double footprint_bytes,
+                 MemoryLoad& load) {
   const MemoryTiming& memory = gpu.memory;
   const double lines = std::max(footprint_bytes / gpu.arch.line_bytes, 1.0);
   const double even = (lines - 1) / memory.atomic_units.value;
@@ -27,8 +30,10 @@ void add_atomics(const Gpu& gpu, double passes, double footprint_bytes, MemoryLo
       std::min(lines, 1 + even + memory.atomic_imbalance.value * std::sqrt(even));
   load.atomic_unit_ns += passes * memory.atomic_sector_ns.value * busiest_lines / lines;
   const double sectors = std::max(footprint_bytes / gpu.arch.sector_bytes, 1.0);
-  load.atomic_address_ns =
-      std::max(load.atomic_address_ns, passes * memory.atomic_address_ns.value / sectors);
+  // A sum of integers is ready for the next one after a single pass.
+  const double address_ns =
+      (on_integers ? memory.atomic_sector_ns : memory.atomic_address_ns).value;
+  load.atomic_address_ns = std::max(load.atomic_address_ns, passes * address_ns / sectors);
 }
 
 void add_to_dram(const Gpu& gpu, const MemoryStream& stream, bool is_loaded, double requests,
@@ -64,13 +69,17 @@ PerLevel waited_reach(const Phase& phase, const Wait& wait, const MemoryStream& 
   PerLevel reach = buffer.of(stream);
   if (!stream.leading_share) return reach;
   double leads = stream.scattered ? *stream.leading_share : 0;
+  double beyond_l2 = leads * stream.new_burst_share;
   for (const Wait::Part& part : wait.parts) {
     const MemoryStream& other = phase.streams[part.stream];
-    if (!stream.scattered && other.buffer == stream.buffer)
-      leads = std::min(1.0, leads + part.requests * other.leading_share.value_or(0));
+    if (stream.scattered || other.buffer != stream.buffer) continue;
+    const double leading = part.requests * other.leading_share.value_or(0);
+    leads = std::min(1.0, leads + leading);
+    beyond_l2 = std::min(1.0, beyond_l2 + leading * other.new_burst_share);
   }
   for (size_t level = stream.bypass_l1 ? 1 : 0; level < reach.size(); ++level)
-    reach[level] = leads * buffer.firsts[level] + (1 - leads) * buffer.agains[level];
+    reach[level] = (level == 0 ? leads : beyond_l2) * buffer.firsts[level] +
+                   (1 - leads) * buffer.agains[level];
   return reach;
 }
 
@@ -86,7 +95,7 @@ double add_streams(const Gpu& gpu, const Phase& phase, const std::vector<BufferT
     const BufferTraffic& buffer = traffic[stream.buffer];
     const PerLevel reach = buffer.of(stream);
     const double requests = phase.repeats * phase.warps * stream.requests;
-    l1_cycles += phase.warps * stream.requests * l1_cycles_per_request(gpu, shape);
+    l1_cycles += phase.warps * stream.requests * l1_cycles_per_request(gpu, stream);
 
     double messages = shape.lines;
     if (stream.op == MemoryOp::store) {
@@ -105,7 +114,8 @@ double add_streams(const Gpu& gpu, const Phase& phase, const std::vector<BufferT
     load.l2_sectors += requests * reach[0] * (1 - stream.merged_share) * shape.sectors;
     add_to_dram(gpu, stream, buffer.is_loaded, requests * reach[gpu.caches.size()], load);
     if (stream.op == MemoryOp::atomic)
-      add_atomics(gpu, requests * shape.atomic_passes, buffer.footprint_bytes, load);
+      add_atomics(gpu, stream.on_integers, requests * shape.atomic_passes, buffer.footprint_bytes,
+                  load);
     if (stream.scattered) {
       const double beyond_reach = 1 - gpu.memory.tlb_reach_gib.value * gib / buffer.span_bytes;
       load.translation_misses += requests * reach[0] * shape.lines * std::max(beyond_reach, 0.0);
@@ -176,7 +186,7 @@ WaitCost wait_cost(const Gpu& gpu, const Phase& phase, const std::vector<BufferT
         at.per_warp += reach[level] * per_warp;
         at.per_block += reach[level] * per_block;
       }
-      own_cycles += part.requests * l1_cycles_per_request(gpu, stream.shape);
+      own_cycles += part.requests * l1_cycles_per_request(gpu, stream);
       if (stream.op == MemoryOp::atomic) extra_ns = gpu.memory.atomic_latency_ns.value;
     }
 

@@ -114,6 +114,9 @@ class PhaseBuilder {
     stream.source = program_.source_of(key.first);
     stream.leading_share =
         stream.scattered ? evidence_.reuse.scattered.at(key) : counts.leading / counts.requests;
+    stream.on_integers = instruction.is_atomic() && !instruction.type().is_float();
+    if (counts.new_sectors > 0)
+      stream.new_burst_share = 1 - counts.following_bursts / counts.new_sectors;
     stream.merged_share = counts.merged_sectors / counts.sums.sectors;
     if (counts.leading > 0) stream.new_places = counts.new_places / counts.leading;
     RequestShape& shape = stream.shape;
@@ -122,10 +125,13 @@ class PhaseBuilder {
     if (!instruction.is_atomic()) shape.atomic_passes = 0;
     if (!stream.scattered) {
       // In a sweep, other requests use the rest of each burst and page, and share its cost.
-      const double swept_bytes =
-          shape.sectors * geometry_.sector_bytes / evidence_.reuse.buffers.at(key.second).density;
+      const BufferReuse& reuse = evidence_.reuse.buffers.at(key.second);
+      const double swept_bytes = shape.sectors * geometry_.sector_bytes / reuse.density;
       shape.bursts = std::min(shape.bursts, swept_bytes / geometry_.burst_bytes);
-      shape.pages = std::min(shape.pages, swept_bytes / geometry_.page_bytes);
+      // But a page that the block comes back to later is opened again.
+
+      shape.pages = std::min({shape.pages, shape.bursts,
+                              reuse.openings_per_page * swept_bytes / geometry_.page_bytes});
     }
     streams_of_[key.first].push_back(phase_.streams.size());
     phase_.streams.push_back(std::move(stream));

@@ -89,6 +89,7 @@ class BufferStudy {
   BufferReuse study(const std::set<StreamKey>& streams) {
     for (const StreamKey& key : streams) sort_stream(key);
     BufferReuse result;
+    if (new_pages_ > 0) result.openings_per_page += reopened_pages_ / new_pages_;
     Sweep all;
     for (auto& [steps, group] : regular_) {
       extend_range(steps, group);
@@ -193,6 +194,8 @@ class BufferStudy {
       irregular += weight * counts.irregular;
       sectors += weight * counts.sums.sectors;
       lines_ += weight * counts.sums.lines;
+      new_pages_ += weight * counts.new_pages;
+      reopened_pages_ += weight * counts.reopened_pages;
     });
     sectors_ += sectors;
     const bool jumbled = irregular > requests / 2;
@@ -391,6 +394,8 @@ class BufferStudy {
   Returns nearby_;
   double sectors_ = 0;
   double lines_ = 0;
+  double new_pages_ = 0;
+  double reopened_pages_ = 0;
 };
 
 }  // namespace

@@ -8,6 +8,7 @@ namespace wavecast::trace {
 
 struct BufferReuse {
   std::vector<Region> regions;
+  double openings_per_page = 1;
   double density = 1;  // The share of the bytes in its range that the launch sweeps.
 };
 

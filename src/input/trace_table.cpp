@@ -60,6 +60,8 @@ void fields(auto& field, MemoryStream& stream) {
   field("scattered", stream.scattered);
   field("bypass_l1", stream.bypass_l1);
   field("leading_share", stream.leading_share);
+  field("new_burst_share", stream.new_burst_share);
+  field("on_integers", stream.on_integers);
   field("merged_share", stream.merged_share);
   field("new_places", stream.new_places);
   field("source", stream.source);

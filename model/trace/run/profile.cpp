@@ -16,8 +16,10 @@ void add_to(Profile& sum, const Profile& part, double weight) {
   for (const auto& [key, counts] : part.streams) {
     StreamCounts& stream = sum.streams[key];
     stream.requests += weight * counts.requests;
-    for (const auto field : {&StreamCounts::irregular, &StreamCounts::leading,
-                             &StreamCounts::new_places, &StreamCounts::merged_sectors})
+    for (const auto field :
+         {&StreamCounts::irregular, &StreamCounts::leading, &StreamCounts::new_places,
+          &StreamCounts::merged_sectors, &StreamCounts::following_bursts,
+          &StreamCounts::new_sectors, &StreamCounts::new_pages, &StreamCounts::reopened_pages})
       stream.*field += weight * counts.*field;
     for (const auto field : request_shape_fields) stream.sums.*field += weight * counts.sums.*field;
   }

@@ -15,6 +15,10 @@ struct StreamCounts {
   RequestShape sums;
   double leading = 0;  // Requests for a sector that no warp of the block has received yet.
   double new_places = 0;
+  double following_bursts = 0;  // New sectors that an earlier burst has brought to L2.
+  double new_sectors = 0;
+  double new_pages = 0;
+  double reopened_pages = 0;  // For a new burst, long after the last.
   double merged_sectors = 0;  // Stored just after another store, to a line that L1 holds.
   double irregular = 0;       // Requests whose lanes follow no pattern.
 };

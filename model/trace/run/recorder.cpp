@@ -11,7 +11,7 @@ constexpr size_t banks = 32;
 constexpr uint32_t bank_bytes = 4;
 // Warps whose clocks are this close run together.
 constexpr double together_sectors = 12;
-constexpr double burst_sectors = 512;
+constexpr double one_go_sectors = 512;
 // Bytes that lie this close have about the same latency.
 constexpr int place_shift = 11;
 constexpr size_t max_remembered_sectors = size_t{1} << 20;
@@ -84,6 +84,17 @@ size_t atomic_passes(const Addresses& sorted, int sector_shift) {
   return passes + longest;
 }
 
+// A warp issues the accesses of one basic block in one go, with little of other warps' between.
+bool in_one_go(const Moment& before, const Moment& now) {
+  return before.warp == now.warp && before.visit == now.visit &&
+         std::abs(now.time - before.time) < one_go_sectors;
+}
+
+bool are_together(const Moment& before, const Moment& now) {
+  return in_one_go(before, now) ||
+         (before.warp != now.warp && std::abs(now.time - before.time) <= 4 * together_sectors);
+}
+
 bool pairs_share_addresses(const Request& request, size_t partner_distance) {
   bool share = true;
   for_each_lane(request.mask, [&](size_t lane) {
@@ -105,6 +116,22 @@ Recorder::Recorder(const MemoryGeometry& geometry, Profile& profile, Trail& trai
       trail_(trail),
       room_(room) {}
 
+// What DRAM does for a sector that is new to the block.
+void Recorder::fetch(StreamCounts& counts, uint64_t sector, double weight, const Moment& now) {
+  counts.new_sectors += weight;
+  const LastTouch* partner = burst_shift_ > sector_shift_ ? last_touch_.find(sector ^ 1) : nullptr;
+  if (partner != nullptr) {
+    if (!are_together(partner->moment, now)) counts.following_bursts += weight;
+    return;
+  }
+  if (last_in_page_.size() >= max_remembered_sectors) return;
+  const auto [last, is_new] =
+      last_in_page_.insert(sector >> std::max(page_shift_ - sector_shift_, 0));
+  if (is_new || !are_together(*last, now))
+    (is_new ? counts.new_pages : counts.reopened_pages) += weight;
+  *last = now;
+}
+
 bool Recorder::touch(StreamTrail& trail, StreamCounts& counts, uint64_t sector, double weight,
                      const Moment& now) {
   const auto [last, is_new] = last_touch_.size() < max_remembered_sectors
@@ -114,19 +141,17 @@ bool Recorder::touch(StreamTrail& trail, StreamCounts& counts, uint64_t sector, 
   bool leads = is_new || last == nullptr;
   if (leads) {
     trail.first_sectors += weight;
+    if (!now.is_store) fetch(counts, sector, weight, now);
     if (room_ > 0) {
       --room_;
       trail.touches.push_back({sector << sector_shift_, static_cast<float>(weight)});
     }
   } else {
     const Moment& before = last->moment;
-    // A warp issues the accesses of one basic block in a burst, with little of other warps'
-    // between.
-    const bool in_one_burst = before.warp == now.warp && before.visit == now.visit &&
-                              std::abs(now.time - before.time) < burst_sectors;
-    const double gap = in_one_burst ? 0 : std::min(std::abs(now.time - before.time), 1e18);
+    const bool back_to_back = in_one_go(before, now);
+    const double gap = back_to_back ? 0 : std::min(std::abs(now.time - before.time), 1e18);
     leads = last->leads && before.warp != now.warp && gap <= together_sectors;
-    is_dirty = in_one_burst && last->is_dirty;
+    is_dirty = back_to_back && last->is_dirty;
     if (is_dirty && now.is_store && last->is_loaded) counts.merged_sectors += weight;
     StreamTrail::Reuse& reuse =
         trail.reuse[static_cast<size_t>(std::bit_width(static_cast<uint64_t>(gap))) / 2];

@@ -46,6 +46,7 @@ class Recorder {
   // Whether the sector is new, or still on its way to another warp.
   bool touch(StreamTrail& trail, StreamCounts& counts, uint64_t sector, double weight,
              const Moment& now);
+  void fetch(StreamCounts& counts, uint64_t sector, double weight, const Moment& now);
   void add_passes(const Request& request, Space space, size_t passes, size_t least);
 
   int sector_shift_;
@@ -56,6 +57,7 @@ class Recorder {
   Trail& trail_;
   size_t& room_;
   FlatMap<LastTouch> last_touch_;
+  FlatMap<Moment> last_in_page_;
   FlatMap<double> last_opened_;  // By place.
 };
 

@@ -1,0 +1,18 @@
+"""Runs the wavecast program."""
+
+import json
+import subprocess
+from typing import Any
+
+
+class Wavecast:
+    def __init__(self, path: str) -> None:
+        self.path = path
+
+    def __call__(self, *arguments: str) -> Any:
+        done = subprocess.run(
+            [self.path, *arguments, "--json"], capture_output=True, text=True, check=False
+        )
+        if done.returncode != 0:
+            raise SystemExit(done.stderr)
+        return json.loads(done.stdout)
