@@ -9,6 +9,7 @@ file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *.cpp)
 add_executable(wavecast-tests EXCLUDE_FROM_ALL ${test_sources})
 add_dependencies(wavecast-tests wavecast-cli)
 target_include_directories(wavecast-tests SYSTEM PRIVATE ${JSON_INCLUDE_DIR} ${CUDAToolkit_INCLUDE_DIRS})
+target_compile_definitions(wavecast-tests PRIVATE WAVECAST_CXX="${CMAKE_CXX_COMPILER}")
 target_compile_options(wavecast-tests PRIVATE -O0 -Wno-dangling-else)
 # Static like the program, so that it can be carried to a machine that has a GPU and nothing else.
 target_link_libraries(wavecast-tests PRIVATE wavecast-app GTest::gtest_main -static-libstdc++ -static-libgcc)
