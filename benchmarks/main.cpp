@@ -22,6 +22,13 @@ constexpr std::array ratios = {
     Ratio{"timing evaluation / cuda_occupancy.h", "time_of_grid/1000000", "blocks_by_header", 1000},
     Ratio{"timing 10^9 blocks / 10^3 blocks", "time_of_grid/1000000000", "time_of_grid/1000", 1},
 
+    Ratio{"simulating 10^7 uneven blocks / 10^6", "simulate_uneven/10000000",
+          "simulate_uneven/1000000", 10},
+    Ratio{"simulating 10^9 like blocks / 10^6", "simulate_uniform/1000000000",
+          "simulate_uniform/1000000", 1},
+    Ratio{"100,000 steps from a file / 10,000", "simulate_steps/100000", "simulate_steps/10000",
+          10},
+
     Ratio{"wavecast occupancy, measured GPU / /bin/true", "process/measured", "process/true", 5},
     Ratio{"wavecast occupancy, estimated GPU / /bin/true", "process/estimated", "process/true", 5},
     Ratio{"wavecast occupancy, driver's name / /bin/true", "process/named", "process/true", 5},
@@ -51,6 +58,11 @@ class RatioReporter : public benchmark::BenchmarkReporter {
       }
       std::printf("%-50s %14.2f (target %g)\n", ratio.what, best_ns_[ratio.of] / best_ns_[ratio.to],
                   ratio.target);
+    }
+    for (const char* name : {"simulate_uneven/1000000", "simulate_traced/1000000"}) {
+      if (best_ns_.contains(name))
+        std::printf("%-50s %14.1f million blocks a second (target 2)\n", name,
+                    1e9 / best_ns_[name]);
     }
     print_spread("trace and predict / nvcc", "predict/", "nvcc/", "median 0.5, worst 3");
     print_spread("the same with advice / nvcc", "advise/", "nvcc/", "median 0.5, worst 3");

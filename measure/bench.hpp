@@ -9,6 +9,7 @@
 #include "measure/probes/plan.hpp"
 #include "model/fit/samples.hpp"
 #include "model/kernel/arguments.hpp"
+#include "model/schedule/workload.hpp"
 
 namespace wavecast {
 
@@ -25,6 +26,11 @@ struct KernelRun {
   bool cold = false;  // Empty the caches before each launch, untimed.
 };
 
+struct WorkloadRun {
+  Workload workload;
+  std::vector<KernelRun> compiled;  // For its kernels that have no fixed time, in order.
+};
+
 class Bench {
  public:
   virtual ~Bench() = default;
@@ -37,6 +43,8 @@ class Bench {
   // A launch that the driver refuses has no resident blocks.
   virtual Census take_census(const Probe& probe) = 0;
   virtual Measurement time_kernel(const KernelRun& run) = 0;
+  // The makespan of each of several runs, in microseconds.
+  virtual std::vector<double> time_workload(const WorkloadRun& run) = 0;
   // Launches it once, and gives each buffer's bytes.
   virtual std::vector<std::string> run_kernel(const KernelRun& run) = 0;
 };

@@ -7,6 +7,7 @@
 #include "measure/bench.hpp"
 #include "measure/cuda/graph_timer.hpp"
 #include "measure/cuda/loaded_kernel.hpp"
+#include "measure/cuda/workload_timer.hpp"
 #include "measure/stability.hpp"
 #include "model/support/math.hpp"
 
@@ -160,6 +161,11 @@ class CudaBench : public Bench {
       for (double& time_us : times_us) time_us = std::max(time_us - preparing_us, 1e-3);
       return times_us;
     });
+  }
+
+  std::vector<double> time_workload(const WorkloadRun& run) override {
+    warm_up();
+    return time_workload_us(run, session().context.get(), wavecast_probe_image);
   }
 
   std::vector<std::string> run_kernel(const KernelRun& run) override {

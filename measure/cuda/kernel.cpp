@@ -61,8 +61,10 @@ int Kernel::resident_blocks(int sms) const {
   return result == CUDA_SUCCESS ? count * sms : 0;
 }
 
-void Kernel::enqueue(void** arguments) const {
-  check(driver().cuLaunchKernelEx(&config_, function_, arguments, nullptr), "launching " + name_);
+void Kernel::enqueue(void** arguments, std::optional<CUstream> stream) const {
+  CUlaunchConfig config = config_;
+  config.hStream = stream.value_or(config.hStream);
+  check(driver().cuLaunchKernelEx(&config, function_, arguments, nullptr), "launching " + name_);
 }
 
 }  // namespace wavecast

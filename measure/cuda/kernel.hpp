@@ -21,7 +21,8 @@ class Kernel {
   const Launch& launch() const { return launch_; }
   // By the driver's occupancy calls. 0 if it would refuse the launch.
   int resident_blocks(int sms) const;
-  void enqueue(void** arguments) const;
+  // On its own stream, unless another is given.
+  void enqueue(void** arguments, std::optional<CUstream> stream = {}) const;
 
  private:
   std::string name_;

@@ -14,7 +14,9 @@ class LoadedKernel {
  public:
   LoadedKernel(const KernelRun& run, CUstream stream);
 
-  void enqueue() { kernel_.enqueue(argument_pointers_.data()); }
+  void enqueue(std::optional<CUstream> stream = {}) {
+    kernel_.enqueue(argument_pointers_.data(), stream);
+  }
   const std::deque<DeviceMemory>& buffers() const { return buffers_; }
 
  private:

@@ -330,6 +330,14 @@ PROBE(census_150_1, census<150, 1>)
 
 extern "C" __global__ void idle(const ProbeArgs /*args*/) {}
 
+// Each block lasts `spin_ns`, and up to `pieces` nanoseconds more.
+extern "C" __global__ void spin(const ProbeArgs args) {
+  const unsigned block = blockIdx.x + gridDim.x * (blockIdx.y + gridDim.y * blockIdx.z);
+  const long long end = now_ns() + args.spin_ns + __umulhi(scramble(block), args.pieces);
+  while (now_ns() < end) {
+  }
+}
+
 extern "C" __global__ void barriers(const ProbeArgs args) {
 #pragma unroll 1
   for (unsigned round = 0; round < args.rounds; ++round) {

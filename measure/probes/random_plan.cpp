@@ -85,7 +85,7 @@ void plan_translation(const PlanContext& context, std::vector<Probe>& plan) {
   const Scatter lines = {MemoryOp::load, 4, 32};
   // Down from all the memory there is, in steps that are finest where a cliff is likeliest.
   for (int step = 0;; ++step) {
-    const double bytes = context.scratch_bytes / std::exp(0.06 * step + 0.01 * step * step);
+    const double bytes = context.scratch_bytes / std::exp(0.05 * step + 0.003 * step * step);
     if (bytes < context.dram_sized_bytes()) return;
     plan.push_back(
         scatter("translation", lines, full, rounds_to_cover(context, lines, full, bytes), bytes));

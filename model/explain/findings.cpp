@@ -128,8 +128,10 @@ class Counterfactual {
     if (last.mib <= 0) return 0;
     const bool cold = scenario_.cold || footprint_bytes(scenario_.work) > 2 * last.mib * mib;
     last.mib = boundless;
-    return launch_time(scenario_.gpu, scenario_.work, residency_, cold).time_ns -
-           launch_time(changed, scenario_.work, residency_, cold).time_ns;
+    Residency residency = residency_;
+    residency.pays_for_all_writes = true;
+    return launch_time(scenario_.gpu, scenario_.work, residency, cold).time_ns -
+           launch_time(changed, scenario_.work, residency, cold).time_ns;
   }
 
   const Scenario& scenario_;

@@ -63,6 +63,11 @@ struct MemoryTiming {
   Parameter atomic_address_ns, atomic_sector_ns, atomic_units, atomic_imbalance, atomic_latency_ns;
 };
 
+struct QueueTiming {
+  Parameter kernel_gap_ns, kernel_switch_ns, resident_kernels, host_launch_ns, host_wake_ns,
+      host_link_gb_per_s;
+};
+
 struct Gpu {
   std::string id;
   std::string name;
@@ -80,6 +85,7 @@ struct Gpu {
   std::vector<ChipCache> caches = {ChipCache{}};  // From L2 outwards.
   DramTiming dram;
   MemoryTiming memory;
+  QueueTiming queues;
   Parameter model_error, traced_error;
 
   std::string estimated_from;          // The measured relative behind the estimates, if any.

@@ -169,6 +169,27 @@ std::vector<ParameterInfo> memory_parameters() {
   };
 }
 
+// These matter only between launches, so no probe of one launch can fit them.
+std::vector<ParameterInfo> queue_parameters() {
+  using Q = QueueTiming;
+  const auto row = [](const char* key, const char* meaning, Parameter Q::*field, double lowest) {
+    return ParameterInfo{key, meaning, at(&Gpu::queues, field), Scaling::same, lowest, huge, false};
+  };
+  return {
+      row("kernel_gap_ns",
+          "From a kernel's end to the start of one that waits for it, outside a graph",
+          &Q::kernel_gap_ns, 0),
+      row("kernel_switch_ns", "From one kernel's last block to the next kernel's first",
+          &Q::kernel_switch_ns, 0),
+      row("resident_kernels", "Kernels that can run at once", &Q::resident_kernels, 1),
+      row("host_launch_ns", "The host's time to queue a kernel or a copy", &Q::host_launch_ns, 0),
+      row("host_wake_ns", "From the GPU's end to the return of a host that waits for it",
+          &Q::host_wake_ns, 0),
+      row("host_link_gb_per_s", "Copies to or from pinned memory on the host, each way",
+          &Q::host_link_gb_per_s, tiny),
+  };
+}
+
 double scale_factor(Scaling scaling, const Gpu& from, const Gpu& to) {
   const double clock = to.clock_mhz / from.clock_mhz;
   const double cores = clock * to.layout.sms / from.layout.sms;
@@ -187,7 +208,7 @@ const std::vector<ParameterInfo>& timing_parameters() {
   static const std::vector<ParameterInfo> table = [] {
     std::vector<ParameterInfo> all;
     for (const auto& part : {launch_parameters(), pipe_parameters(), sm_parameters(),
-                             cache_parameters(0), memory_parameters()}) {
+                             cache_parameters(0), memory_parameters(), queue_parameters()}) {
       all.insert(all.end(), part.begin(), part.end());
     }
     return all;

@@ -139,7 +139,7 @@ std::vector<Headroom> headroom(const Architecture& arch, const OccupancyQuery& q
     if (knob == Knob::barriers && arch.barriers_per_sm == 0) continue;
     const auto step_at = [&](int64_t value) {
       const Occupancy result = occupancy(arch, std::nullopt, with_value(block_only, knob, value));
-      return Step{value, result.blocks_per_sm.value_or(0), result.occupancy.value_or(0)};
+      return CliffEdge{value, result.blocks_per_sm.value_or(0), result.occupancy.value_or(0)};
     };
     const int64_t now = value_of(query, knob);
     const int blocks = step_at(now).blocks_per_sm;

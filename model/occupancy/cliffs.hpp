@@ -14,7 +14,7 @@ inline constexpr auto names_of<Knob> = std::to_array<std::string_view>(
 int64_t value_of(const OccupancyQuery& query, Knob knob);
 OccupancyQuery with_value(OccupancyQuery query, Knob knob, int64_t value);
 
-struct Step {
+struct CliffEdge {
   int64_t value = 0;
   int blocks_per_sm = 0;  // 0: it no longer launches.
   double occupancy = 0;
@@ -23,8 +23,8 @@ struct Step {
 struct Headroom {
   Knob knob = Knob::threads;
   int64_t now = 0;
-  Step loss;                 // The least value above this one at which fewer blocks fit.
-  std::optional<Step> gain;  // The greatest value below it at which more do.
+  CliffEdge loss;                 // The least value above this one at which fewer blocks fit.
+  std::optional<CliffEdge> gain;  // The greatest value below it at which more do.
 };
 
 // For a query that launches and has a block size.

@@ -79,8 +79,7 @@ void place_on_chip(const Architecture& arch, const SmLayout& layout, const Occup
     result.groups_estimated = layout.groups.empty();
     resident = reachable = first_layer = 0;
     int largest_group = 0;
-    for (const int group :
-         result.groups_estimated ? guessed_groups(layout.sms, arch.sm_group_size) : layout.groups) {
+    for (const int group : sm_groups_of(arch, layout)) {
       largest_group = std::max(largest_group, group);
       if (group < cluster) continue;
       const int blocks = group * result.fit.blocks / cluster * cluster;
@@ -127,6 +126,12 @@ std::vector<Limiter> limiters_of(const Occupancy& result, bool knows_block) {
 }
 
 }  // namespace
+
+std::vector<int> sm_groups_of(const Architecture& arch, const SmLayout& layout) {
+  return layout.groups.empty() && arch.sm_group_size > 0
+             ? guessed_groups(layout.sms, arch.sm_group_size)
+             : layout.groups;
+}
 
 OccupancyQuery query_of(const Launch& launch) {
   return {launch.grid, launch.block, launch.resources, launch.options};

@@ -21,6 +21,9 @@ OccupancyQuery query_of(const Launch& launch);
 // With no block size, the needs of the smallest block.
 BlockNeeds needs_of(const OccupancyQuery& query);
 
+// As measured, or else guessed.
+std::vector<int> sm_groups_of(const Architecture& arch, const SmLayout& layout);
+
 enum class Rule {
   block_threads,
   block_depth,

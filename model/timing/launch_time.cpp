@@ -49,6 +49,7 @@ struct Overhang {
 
 Overhang overhang(const Gpu& gpu, const Work& work, const std::vector<BlockCost>& costs,
                   const Waves& waves) {
+  if (costs.size() == 1) return {};
   const auto blocks = static_cast<double>(work.blocks());
   std::vector<double> alone_ns;
   double mean_ns = 0;
@@ -103,22 +104,32 @@ Residency residency_of(const Gpu& gpu, const Launch& launch, const Occupancy& oc
           1.0 * carveout_bytes};
 }
 
+std::vector<BlockCost> class_costs(const Gpu& gpu, const Work& work, const Residency& residency,
+                                   bool cold) {
+  const auto blocks = static_cast<double>(work.blocks());
+  const std::vector<BufferTraffic> traffic =
+      route_traffic(gpu, work,
+                    {std::min(blocks, residency.sms), on_fullest_sm(residency, blocks),
+                     residency.shared_carveout_bytes, cold,
+                     work.classes.front().phases.front().warps, residency.pays_for_all_writes});
+  std::vector<BlockCost> costs;
+  costs.reserve(work.classes.size());
+  for (const BlockClass& kind : work.classes) costs.push_back(block_cost(gpu, kind, traffic));
+  return costs;
+}
+
 LaunchTime launch_time(const Gpu& gpu, const Work& work, const Residency& residency, bool cold) {
   const auto blocks = static_cast<double>(work.blocks());
   const double sms_used = std::min(blocks, residency.sms);
-  const std::vector<BufferTraffic> traffic =
-      route_traffic(gpu, work,
-                    {sms_used, on_fullest_sm(residency, blocks), residency.shared_carveout_bytes,
-                     cold, work.classes.front().phases.front().warps});
+  const std::vector<BlockCost> costs = class_costs(gpu, work, residency, cold);
 
   LaunchTime time;
   const double dispatch_ns = gpu.launch.dispatch_ns.value;
   const double share_of_path = std::min(1.0, blocks / residency.even_blocks.value_or(1));
-  double last_end_ns = 0;        // No block ends before the dispatcher reaches it and it has run.
-  std::vector<BlockCost> costs;  // Kept only where blocks differ.
-  for (const BlockClass& kind : work.classes) {
-    const BlockCost cost = block_cost(gpu, kind, traffic);
-    if (work.classes.size() > 1) costs.push_back(cost);
+  double last_end_ns = 0;  // No block ends before the dispatcher reaches it and it has run.
+  for (size_t i = 0; i < costs.size(); ++i) {
+    const BlockClass& kind = work.classes[i];
+    const BlockCost& cost = costs[i];
     accumulate(time.cost, cost, static_cast<double>(kind.blocks) / blocks);
     const double start_ns =
         static_cast<double>(kind.end_block()) * dispatch_ns - gpu.launch.head_start_ns.value;

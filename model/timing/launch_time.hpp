@@ -15,6 +15,8 @@ struct Residency {
   double shared_carveout_bytes = 0;
   // For what-ifs: pretend that the work divides evenly among this many resident blocks.
   std::optional<double> even_blocks;
+  // Count the writes that a launch with empty caches leaves in them, for another to push out.
+  bool pays_for_all_writes = false;
 };
 
 // For a launch that `occupancy` accepted on this GPU.
@@ -29,6 +31,10 @@ struct LaunchTime {
   Pace pace;  // Of the wave that takes most of the time.
   BlockCost cost;
 };
+
+// One for each class of block.
+std::vector<BlockCost> class_costs(const Gpu& gpu, const Work& work, const Residency& residency,
+                                   bool cold);
 
 // `cold` is for one launch with empty caches. The cost does not depend on the size of the grid.
 LaunchTime launch_time(const Gpu& gpu, const Work& work, const Residency& residency, bool cold);

@@ -93,8 +93,8 @@ class Contender {
 
   // Warps of this tenant that are at the resource at any moment.
   double warps_at(Resource resource, double life) const {
-    return rivals(gpu_, tenant_, resource) * tenant_.cost.warps *
-           std::min(1.0, round_ns_[resource] / life);
+    return (is_per_sm(resource) ? tenant_.met_share : 1) * rivals(gpu_, tenant_, resource) *
+           tenant_.cost.warps * std::min(1.0, round_ns_[resource] / life);
   }
 
   // Each resource serves the warps that wait for it in turn, whichever tenant's they are.

@@ -15,6 +15,7 @@ struct Tenant {
   double blocks = 0;         // On the whole chip.
   double blocks_per_sm = 0;  // On the fullest SM.
   bool refilled = true;      // New blocks keep coming, which evens out the sub-cores' loads.
+  double met_share = 1;      // The chance that another tenant finds it on the same SM.
 };
 
 struct Pace {
@@ -24,7 +25,7 @@ struct Pace {
   Per<Resource, double> utilization;  // By this tenant.
 };
 
-// Tenants are taken to share their SMs. The cost does not depend on how many blocks they have.
+// The cost does not depend on how many blocks they have.
 std::vector<Pace> solve(const Gpu& gpu, std::span<const Tenant> tenants);
 Pace solve(const Gpu& gpu, const Tenant& tenant);
 

@@ -126,7 +126,7 @@ std::vector<BufferTraffic> route_traffic(const Gpu& gpu, const Work& work,
     }
   }
   // One launch ends with the last of its writes still in the cache, and does not wait for them.
-  if (placement.cold) {
+  if (placement.cold && !placement.pays_for_all_writes) {
     double filled_bytes = 0;
     for (size_t i = 0; i < count; ++i) filled_bytes += blocks * missed[i].bytes * copies[i];
     for (BufferTraffic& buffer : traffic)

@@ -20,6 +20,7 @@ struct Placement {
   double shared_carveout_bytes = 0;
   bool cold = false;
   double warps_per_block = 1;
+  bool pays_for_all_writes = false;
 };
 
 struct BufferTraffic {

@@ -154,14 +154,14 @@ class BufferStudy {
     const Steps from = block_index(state_.launch.grid, reference_.block);
     double right = 0;
     double all = 0;
-    for_each_sample(key, [&](const BlockSample& sample, const StreamTrail& trail, double) {
+    for_each_sample(key, [&](const BlockSample& sample, const StreamTrail& trail, double weight) {
       uint64_t expected = trail_in(reference_, key)->lowest;
       const Steps to = block_index(state_.launch.grid, sample.block);
       for (size_t axis = 0; axis < 3; ++axis)
         expected +=
             static_cast<uint64_t>(steps[axis]) * static_cast<uint64_t>(to[axis] - from[axis]);
-      right += expected == trail.lowest ? 1 : 0;
-      ++all;
+      right += expected == trail.lowest ? weight : 0;
+      all += weight;
     });
     return right > 0.7 * all;
   }

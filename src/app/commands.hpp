@@ -96,6 +96,14 @@ struct CompareRequest {
 };
 Report run_compare(const CompareRequest& request, const Host& host = {});
 
+struct SimulateRequest {
+  std::string path;
+  GpuChoice gpu;
+  std::vector<std::string> params;  // NAME=VALUE
+  Typed trace;
+};
+Report run_simulate(const SimulateRequest& request, const Host& host = {});
+
 // The catalogue, if no GPU is named.
 Report run_gpus(const GpuChoice& request, const Host& host = {});
 

@@ -3,7 +3,7 @@
 
 #include "app/gpu_choice.hpp"
 #include "app/parallel.hpp"
-#include "app/predictor.hpp"
+#include "app/workloads.hpp"
 #include "input/duration.hpp"
 #include "report/compare_report.hpp"
 
@@ -90,6 +90,7 @@ Report run_compare(const CompareRequest& request, const Host& host) {
   if (gpus.size() < 2)
     throw Error("--gpu", "there is only one GPU to compare",
                 "List several, as in --gpu h100-sxm,h200, or change one with --set sms=264.");
+  if (is_workload(request.launch.path)) return compare_workload(request, gpus, host);
   Predictor predictor;
   const LaunchFile file = predictor.open(request.launch, gpus[0].gpu);
   const Comparer comparer(predictor, file, request.launch);

@@ -4,6 +4,7 @@
 #include "app/gpu_choice.hpp"
 #include "app/launch_flags.hpp"
 #include "app/measure_table.hpp"
+#include "app/workloads.hpp"
 #include "input/catalogue.hpp"
 #include "input/gpu_file.hpp"
 #include "measure/survey.hpp"
@@ -72,6 +73,8 @@ Report time_launch(const MeasureRequest& request, const Host& host) {
   }
   if (lowercase(request.launch.path).ends_with(".csv"))
     return time_table(request, *open_device(request, host), host);
+  if (is_workload(request.launch.path))
+    return measure_workload(request, *open_device(request, host), host);
   if (is_source(request.launch.path))
     throw Error(request.launch.path, "a GPU needs the buffers' real sizes",
                 "Write a launch file with 'wavecast init', and time that.");

@@ -2,7 +2,7 @@
 
 #include "app/commands.hpp"
 #include "app/gpu_choice.hpp"
-#include "app/predictor.hpp"
+#include "app/workloads.hpp"
 #include "input/timing_table.hpp"
 #include "input/value_list.hpp"
 #include "input/work_table.hpp"
@@ -34,6 +34,7 @@ Target target_of(const std::string& name, const LaunchFile& file) {
 }  // namespace
 
 Report run_sweep(const SweepRequest& request, const Host& host) {
+  if (is_workload(request.launch.path)) return sweep_workload(request, host);
   const ChosenGpu chosen = choose_gpu(request.gpu, host);
   Predictor predictor;
   LaunchChoice choice = request.launch;

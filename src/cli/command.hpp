@@ -37,6 +37,7 @@ Command init_command();
 Command sweep_command();
 Command tune_command();
 Command compare_command();
+Command simulate_command();
 Command gpus_command();
 Command measure_command();
 Command fit_command();

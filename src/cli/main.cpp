@@ -74,9 +74,10 @@ Report run_with_progress(const Command& command) {
 }
 
 Status run(const std::vector<std::string>& arguments) {
-  const std::vector<Command> commands = {
-      occupancy_command(), init_command(), analyze_command(), sweep_command(), tune_command(),
-      compare_command(),   gpus_command(), measure_command(), fit_command(),   validate_command()};
+  const std::vector<Command> commands = {occupancy_command(), init_command(),    analyze_command(),
+                                         sweep_command(),     tune_command(),    compare_command(),
+                                         simulate_command(),  gpus_command(),    measure_command(),
+                                         fit_command(),       validate_command()};
   const Invocation invocation = parse_arguments(commands, arguments);
   if (invocation.command == nullptr) {
     print(invocation.message);

@@ -75,6 +75,8 @@ void define(const Node& param, const Node& params, Names& names,
 
 LaunchFile::LaunchFile(Node root, std::filesystem::path folder)
     : root_(std::move(root)), folder_(std::move(folder)) {
+  if (root_.find("step") != nullptr)
+    throw root_.error("is a workload, not a launch file", "Use 'wavecast simulate'.");
   root_.allow_only(top_keys());
   require_top_key(root_, "block", "256");
   require_top_key(root_, "grid", "\"ceil(n / 256)\"");

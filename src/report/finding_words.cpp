@@ -93,7 +93,7 @@ class Narrator {
             "blockIdx missing from an index?",
             count_words(scenario_.work.copies, "block"));
       case Cause::load_imbalance: return load_imbalance();
-      case Cause::fences: break;
+      default: break;
     }
     return text("Each warp waits at {} memory fences, of at least {} ns each.",
                 per_warp(analysis_.counts.work.fences), amount_words(gpu_.sm.fence_ns.value));

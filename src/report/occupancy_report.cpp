@@ -43,7 +43,7 @@ Table limits_table(const Architecture& arch, const OccupancyQuery& query, const 
   return table;
 }
 
-std::string step_words(const Step& step, std::string_view direction) {
+std::string step_words(const CliffEdge& step, std::string_view direction) {
   const std::string outcome =
       step.blocks_per_sm == 0
           ? "cannot launch"
@@ -51,7 +51,7 @@ std::string step_words(const Step& step, std::string_view direction) {
   return text("{} {}: {}", count_words(step.value), direction, outcome);
 }
 
-Value step_data(const Step& step) {
+Value step_data(const CliffEdge& step) {
   return Value::record()
       .set("at", step.value)
       .set("blocks_per_sm", step.blocks_per_sm)

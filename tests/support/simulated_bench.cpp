@@ -45,6 +45,8 @@ class SimulatedBench : public Bench {
     return {100, 0.001, gpu_.clock_mhz};
   }
 
+  std::vector<double> time_workload(const WorkloadRun& /*run*/) override { return {90, 110, 100}; }
+
   std::vector<std::string> run_kernel(const KernelRun& /*run*/) override {
     throw std::logic_error("a simulated GPU runs no code");
   }

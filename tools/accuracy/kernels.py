@@ -41,8 +41,8 @@ def compare(wavecast: Wavecast, table: str, gpu: str, settings: tuple[str, ...] 
             int(row.get("batch", 0)),
             float(row["time_us"]),
             ours["time_us"],
-            ours["time_low_us"],
-            ours["time_high_us"],
+            ours["time_range_us"][0],
+            ours["time_range_us"][1],
             float(row["first_prediction_us"]) if "first_prediction_us" in row else None,
         )
         for row, ours in zip(recorded, predicted, strict=True)

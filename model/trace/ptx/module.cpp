@@ -50,6 +50,8 @@ std::vector<Variable> read_parameters(Lexer& lexer) {
   std::vector<Variable> parameters;
   if (!lexer.accept("(") || lexer.accept(")")) return parameters;
   do {
+    if (lexer.peek() != ".param" && lexer.peek() != ".reg")
+      throw lexer.error("expected .param or .reg");
     parameters.push_back(read_declarator(lexer, read_attributes(lexer)));
   } while (lexer.accept(","));
   lexer.expect(")");

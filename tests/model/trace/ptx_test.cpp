@@ -79,6 +79,8 @@ TEST(Ptx, AnUnknownInstructionIsNamedAndNeverSkippedInSilence) {
 }
 
 TEST(Ptx, ErrorsGiveTheLine) {
+  EXPECT_TRUE(contains(error_of([] { trace_of(".entry k(.shared .b32 p) { ret; }"); }),
+                       "k.ptx:1: expected .param or .reg"));
   EXPECT_TRUE(contains(error_of([] { trace_of(kernel_of("add.u32 %r0, %nobody, 1;")); }),
                        "k.ptx:3: '%nobody' is not declared"));
   EXPECT_TRUE(contains(error_of([] { trace_of(kernel_of("bra nowhere;")); }),

@@ -1,0 +1,189 @@
+#include "model/explain/workload_findings.hpp"
+
+#include <algorithm>
+
+#include "model/support/math.hpp"
+
+namespace wavecast {
+namespace {
+
+constexpr double noticeable_share = 0.05;
+constexpr double least_gain = 0.03;
+// Seeded orders and advice each get about this many simulated events.
+constexpr int64_t spare_events = 10'000'000;
+
+// A host that queues everything at once, does no work and never waits.
+Workload without_host(Workload workload) {
+  workload.launch_ns = 0;
+  for (Step& step : workload.steps) {
+    if (step.runs_on_gpu()) continue;
+    step = {step.name, StepKind::host, no_step, step.thread};
+  }
+  return workload;
+}
+
+Workload without_dependencies(Workload workload) {
+  workload.streams.assign(workload.steps.size(), "");
+  workload.legacy_stream = workload.hardware_queues = no_step;
+  for (uint32_t i = 0; i < workload.steps.size(); ++i) {
+    Step& step = workload.steps[i];
+    if (step.runs_on_gpu()) step.after.clear();
+    step.stream = step.runs_on_gpu() ? i : no_step;
+  }
+  return workload;
+}
+
+class Examiner {
+ public:
+  Examiner(const Gpu& gpu, const Workload& workload, const Timeline& timeline)
+      : gpu_(gpu), workload_(workload), timeline_(timeline), path_(timeline.critical_path) {
+    for (const WorkloadKernel& kernel : workload.kernels)
+      capacities_.push_back(
+          occupancy(gpu.arch, gpu.layout, query_of(kernel.launch)).resident_blocks.value());
+    std::ranges::stable_sort(path_, std::greater{}, [&](uint32_t step) {
+      return timeline.steps[step].end_ns - timeline.steps[step].ready_ns;
+    });
+  }
+
+  std::vector<WorkloadFinding> findings() const {
+    std::vector<WorkloadFinding> all;
+    const auto add = [&](Cause cause, double makespan_ns, uint32_t step) {
+      const double cost_ns = timeline_.makespan_ns - makespan_ns;
+      if (cost_ns >= noticeable_share * timeline_.makespan_ns && cost_ns > 0)
+        all.push_back({cause, cost_ns, step});
+    };
+    const uint32_t held =
+        longest_where([&](uint32_t step) { return timeline_.steps[step].held_by != no_step; });
+    if (workload_.has_host)
+      add(Cause::host_serialization, time_of(without_host(workload_)),
+          longest_where([&](uint32_t step) { return !workload_.steps[step].runs_on_gpu(); }));
+    if (workload_.steps.size() > 1)
+      add(Cause::dependency_chain, time_of(without_dependencies(workload_)), no_step);
+    for (const Cause cause : {Cause::too_few_blocks, Cause::tail_wave}) {
+      const uint32_t step = longest_where([&](uint32_t one) {
+        return workload_.steps[one].kind == StepKind::kernel &&
+               suffers(workload_.steps[one].kernel, cause);
+      });
+      if (step != no_step) add(cause, time_of(evenly_divided(cause)), step);
+    }
+    if (workload_.streams.size() > 1) {
+      add(Cause::stream_contention, time_of(workload_, {.isolated = true}), held);
+      add(Cause::shared_config_conflict, time_of(workload_, {.one_config = true}), held);
+    }
+    std::ranges::stable_sort(all, std::greater{}, &WorkloadFinding::cost_ns);
+    return all;
+  }
+
+  void advise(WorkloadFinding& finding, int64_t tries) const {
+    using Kind = WorkloadAdvice::Kind;
+    const auto consider = [&](Kind kind, uint32_t step, const auto& change) {
+      if (tries-- <= 0) return;
+      Workload changed = workload_;
+      change(changed);
+      const double makespan_ns = time_of(changed);
+      const double to_beat = finding.advice ? finding.advice->makespan_ns * 0.999
+                                            : (1 - least_gain) * timeline_.makespan_ns;
+      if (makespan_ns < to_beat) finding.advice = {kind, step, makespan_ns};
+    };
+    const Cause cause = finding.cause;
+    if (!workload_.as_graph &&
+        (cause == Cause::host_serialization || cause == Cause::dependency_chain))
+      consider(Kind::graph_launch, no_step, [](Workload& changed) { changed.as_graph = true; });
+    if (cause == Cause::shared_config_conflict) {
+      consider(Kind::same_carveout, no_step, [](Workload& changed) {
+        for (WorkloadKernel& kernel : changed.kernels) kernel.launch.options.carveout_pct = 100;
+      });
+    }
+    std::set<std::string> tried;
+    for (const uint32_t index : path_) {
+      const Step& step = workload_.steps[index];
+      if (!tried.insert(own_name(step)).second) continue;
+      if (cause == Cause::host_serialization && step.kind == StepKind::wait) {
+        consider(Kind::drop_wait, index, in_every_frame(step, [](Step& one) {
+                   one = {one.name, StepKind::host, no_step, one.thread};
+                 }));
+      } else if (cause == Cause::stream_contention && step.kind == StepKind::kernel &&
+                 timeline_.steps[index].held_by != no_step) {
+        consider(Kind::raise_priority, index,
+                 in_every_frame(step, [](Step& one) { one.priority = INT32_MIN; }));
+      } else if ((cause == Cause::dependency_chain || cause == Cause::too_few_blocks ||
+                  cause == Cause::tail_wave) &&
+                 step.runs_on_gpu()) {
+        consider(Kind::other_stream, index, [&](Workload& changed) {
+          changed.streams.emplace_back();
+          in_every_frame(step, [&](Step& one) {
+            one.stream = static_cast<uint32_t>(workload_.streams.size());
+          })(changed);
+        });
+      }
+    }
+  }
+
+ private:
+  static std::function<void(Workload&)> in_every_frame(const Step& step,
+                                                       const std::function<void(Step&)>& change) {
+    return [name = own_name(step), change](Workload& workload) {
+      for (Step& other : workload.steps) {
+        if (own_name(other) == name) change(other);
+      }
+    };
+  }
+
+  double time_of(const Workload& workload, const SimulationOptions& options = {}) const {
+    return simulate(gpu_, workload, options).makespan_ns;
+  }
+
+  template <class Matches>
+  uint32_t longest_where(const Matches& matches) const {
+    const auto found = std::ranges::find_if(path_, matches);
+    return found == path_.end() ? no_step : *found;
+  }
+
+  bool suffers(uint32_t kernel, Cause cause) const {
+    const int64_t blocks = workload_.kernels[kernel].launch.grid.count();
+    return blocks % capacities_[kernel] != 0 &&
+           (blocks < capacities_[kernel]) == (cause == Cause::too_few_blocks);
+  }
+
+  // The same work, in whole waves.
+  Workload evenly_divided(Cause cause) const {
+    Workload changed = workload_;
+    for (uint32_t i = 0; i < changed.kernels.size(); ++i) {
+      WorkloadKernel& kernel = changed.kernels[i];
+      const int64_t blocks = round_up(kernel.launch.grid.count(), capacities_[i]);
+      if (!suffers(i, cause) || blocks > gpu_.arch.max_grid_x) continue;
+      kernel.work_scale =
+          static_cast<double>(kernel.launch.grid.count()) / static_cast<double>(blocks);
+      kernel.launch.grid = {blocks};
+    }
+    return changed;
+  }
+
+  const Gpu& gpu_;
+  const Workload& workload_;
+  const Timeline& timeline_;
+  std::vector<uint32_t> path_;  // The critical one, longest step first.
+  std::vector<int64_t> capacities_;
+};
+
+}  // namespace
+
+WorkloadAnalysis analyze(const Gpu& gpu, const Workload& workload, bool with_advice) {
+  WorkloadAnalysis analysis = {simulate(gpu, workload)};
+  const Timeline& timeline = analysis.timeline;
+  analysis.shortest_ns = analysis.longest_ns = timeline.makespan_ns;
+  const int64_t affordable = spare_events / std::max<int64_t>(timeline.events, 1);
+  for (int64_t seed = 1;
+       seed <= std::clamp<int64_t>(affordable, 2, 16) && workload.streams.size() > 1; ++seed) {
+    const double makespan_ns = simulate(gpu, workload, {static_cast<uint64_t>(seed)}).makespan_ns;
+    analysis.shortest_ns = std::min(analysis.shortest_ns, makespan_ns);
+    analysis.longest_ns = std::max(analysis.longest_ns, makespan_ns);
+  }
+  const Examiner examiner(gpu, workload, timeline);
+  analysis.findings = examiner.findings();
+  for (WorkloadFinding& finding : analysis.findings)
+    examiner.advise(finding, with_advice ? std::clamp<int64_t>(affordable / 4, 1, 8) : 0);
+  return analysis;
+}
+
+}  // namespace wavecast

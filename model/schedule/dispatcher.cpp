@@ -1,0 +1,170 @@
+#include "model/schedule/dispatcher.hpp"
+
+#include <algorithm>
+
+namespace wavecast {
+
+Dispatcher::Dispatcher(const Gpu& gpu, const std::vector<PreparedKernel>& kernels, bool one_config,
+                       BlockObserver observer)
+    : gpu_(gpu),
+      kernels_(kernels),
+      observer_(std::move(observer)),
+      pool_(gpu.arch, gpu.layout, one_config),
+      pacing_(gpu, kernels) {}
+
+void Dispatcher::enqueue(uint32_t step, uint32_t kernel, int priority, double now_ns) {
+  now_ns_ = std::max(now_ns_, now_ns);
+  queue_.insert(
+      {priority, arrivals_++, std::make_shared<Running>(Running{{step}, kernel, now_ns_})});
+  is_stuck_ = false;
+}
+
+// Only the first kernel in the queue places blocks, even if a later one's would fit.
+Dispatcher::Running* Dispatcher::head() const {
+  if (queue_.empty() || is_stuck_) return nullptr;
+  Running* first = queue_.begin()->kernel.get();
+  return first->placed > 0 ||
+                 static_cast<double>(running_.size()) < gpu_.queues.resident_kernels.value
+             ? first
+             : nullptr;
+}
+
+void Dispatcher::find_next_end(Running& kernel) const {
+  kernel.next_end_ns =
+      kernel.resident.empty()
+          ? INFINITY
+          : kernel.since_ns +
+                (kernel.resident.front().end_progress - kernel.progress) * kernel.life_ns;
+}
+
+void Dispatcher::note_change(Running& kernel) {
+  const PreparedKernel& prepared = kernels_[kernel.kernel];
+  find_next_end(kernel);
+  if (!prepared.cost) return;
+  const Pacing::Presence presence = kernel.resident.empty()
+                                        ? Pacing::Presence{}
+                                        : pacing_.presence_of(kernel.kernel, kernel.resident.size(),
+                                                              kernel.placed < prepared.blocks);
+  if (presence == std::exchange(kernel.presence, presence)) return;
+  together_.clear();
+  for (const std::shared_ptr<Running>& other : running_) {
+    if (other->presence.blocks_per_sm > 0) together_.push_back(other->presence);
+  }
+  const std::vector<double>& lives_ns = pacing_.lives_ns(together_);
+  size_t next = 0;
+  for (const std::shared_ptr<Running>& other : running_) {
+    if (other->presence.blocks_per_sm == 0) continue;
+    other->progress += (now_ns_ - std::exchange(other->since_ns, now_ns_)) / other->life_ns;
+    other->life_ns = lives_ns[next++];
+    find_next_end(*other);
+  }
+}
+
+void Dispatcher::place(Running& kernel) {
+  const PreparedKernel& prepared = kernels_[kernel.kernel];
+  pool_.serve(prepared.claim);
+  const std::span<const int> sms = pool_.place();
+  is_stuck_ = sms.empty();
+  if (sms.empty()) return;
+  const bool was_held = last_mover_ != kernel.record.step &&
+                        now_ns_ > kernel.ready_ns + 2 * gpu_.queues.kernel_gap_ns.value;
+  if (kernel.placed == 0) {
+    kernel.record.start_ns = kernel.since_ns = now_ns_;
+    if (!prepared.cost) kernel.life_ns = prepared.fixed_ns;
+    running_.push_back(queue_.begin()->kernel);
+    wave_end_ = wave_blocks_ = 0;
+    if (was_held) kernel.record.held_by = last_mover_;
+  }
+  if (kernel.resident.empty()) {
+    kernel.progress = 0;
+    kernel.since_ns = now_ns_;
+  }
+  const double progress = kernel.progress + (now_ns_ - kernel.since_ns) / kernel.life_ns;
+  for (const int sm : sms) {
+    kernel.resident.push_back(
+        {progress + prepared.length_of(kernel.placed), now_ns_, kernel.placed, sm});
+    std::push_heap(kernel.resident.begin(), kernel.resident.end());
+    ++kernel.placed;
+  }
+  free_ns_ = now_ns_ + static_cast<double>(sms.size()) * gpu_.launch.dispatch_ns.value;
+  last_mover_ = kernel.record.step;
+  is_stuck_ = !pool_.may_have_room();
+  note_change(kernel);
+  if (kernel.placed < prepared.blocks) return;
+  queue_.erase(queue_.begin());
+  free_ns_ += gpu_.queues.kernel_switch_ns.value;
+  is_stuck_ = false;
+}
+
+void Dispatcher::retire(Running& kernel) {
+  std::pop_heap(kernel.resident.begin(), kernel.resident.end());
+  const Block block = kernel.resident.back();
+  kernel.resident.pop_back();
+  pool_.release(block.sm, kernels_[kernel.kernel].claim);
+  if (observer_) observer_({kernel.record.step, block.index, block.sm, block.start_ns, now_ns_});
+  last_mover_ = kernel.record.step;
+  is_stuck_ = false;
+  note_change(kernel);
+}
+
+// Once two waves running have taken the same time, so will all until something else happens.
+void Dispatcher::skip_steady_waves(Running& kernel, double limit_ns) {
+  const PreparedKernel& prepared = kernels_[kernel.kernel];
+  const double wave_ns = now_ns_ - wave_start_ns_;
+  const double interval_ns = wave_ns / static_cast<double>(std::max<int64_t>(wave_blocks_, 1));
+  const auto resident = static_cast<double>(kernel.resident.size());
+  const bool is_full = std::abs(resident / std::exchange(wave_resident_, resident) - 1) < 0.02;
+  const bool is_steady = is_full && wave_blocks_ > 0 && wave_ns > 0 &&
+                         std::abs(interval_ns / block_interval_ns_ - 1) < 2e-3;
+  for (const std::shared_ptr<Running>& other : running_) {
+    if (other.get() != &kernel) limit_ns = std::min(limit_ns, other->next_end_ns);
+  }
+  const double waves = std::floor(std::min(
+      static_cast<double>(prepared.blocks - kernel.placed) / static_cast<double>(wave_blocks_) - 1,
+      (limit_ns - now_ns_) / wave_ns));
+  if (is_steady && waves > 0) {
+    kernel.placed += static_cast<int64_t>(waves) * wave_blocks_;
+    for (double* time_ns : {&now_ns_, &free_ns_, &kernel.since_ns, &kernel.next_end_ns})
+      *time_ns += waves * wave_ns;
+  }
+  // Uneven blocks only repeat on average, so it takes far more of them to tell.
+  constexpr int64_t uneven_waves = 20'000;
+  block_interval_ns_ = interval_ns;
+  wave_start_ns_ = now_ns_;
+  wave_blocks_ =
+      static_cast<int64_t>(kernel.resident.size()) * (prepared.is_uniform() ? 2 : uneven_waves);
+  wave_end_ = kernel.placed + wave_blocks_;
+}
+
+std::optional<Dispatcher::Finished> Dispatcher::run_until(double limit_ns) {
+  for (;; ++events_) {
+    Running* ending = nullptr;
+    for (const std::shared_ptr<Running>& kernel : running_) {
+      if (ending == nullptr || kernel->next_end_ns < ending->next_end_ns) ending = kernel.get();
+    }
+    Running* placing = head();
+    const double end_ns = ending == nullptr ? INFINITY : std::max(ending->next_end_ns, now_ns_);
+    const double place_ns = placing == nullptr ? INFINITY : std::max(free_ns_, now_ns_);
+    if (std::min(end_ns, place_ns) >= limit_ns) return std::nullopt;
+    now_ns_ = std::min(end_ns, place_ns);
+    if (place_ns < end_ns) {
+      const int64_t before = placing->placed;
+      place(*placing);
+      const bool goes_on =
+          placing->placed > before && placing->placed < kernels_[placing->kernel].blocks;
+      if (!observer_ && goes_on && placing->placed >= wave_end_)
+        skip_steady_waves(*placing, limit_ns);
+      continue;
+    }
+    retire(*ending);
+    if (queue_.empty() || queue_.begin()->kernel.get() != ending) wave_end_ = wave_blocks_ = 0;
+    if (!ending->resident.empty() || ending->placed < kernels_[ending->kernel].blocks) continue;
+    Finished finished = ending->record;
+    finished.end_ns = now_ns_ + kernels_[ending->kernel].serial_ns;
+    std::erase_if(running_,
+                  [&](const std::shared_ptr<Running>& kernel) { return kernel.get() == ending; });
+    return finished;
+  }
+}
+
+}  // namespace wavecast

@@ -1,0 +1,101 @@
+// The chip's side of a workload: kernels wait in one queue, and their blocks are placed and
+// retired.
+#pragma once
+
+#include <cmath>
+#include <functional>
+#include <set>
+
+#include "model/schedule/pacing.hpp"
+
+namespace wavecast {
+
+struct BlockRecord {
+  uint32_t step = 0;
+  int64_t block = 0;
+  int sm = 0;
+  double start_ns = 0;
+  double end_ns = 0;
+};
+using BlockObserver = std::function<void(const BlockRecord&)>;
+
+class Dispatcher {
+ public:
+  // With an observer, every block is followed. Without one, steady stretches are skipped.
+  Dispatcher(const Gpu& gpu, const std::vector<PreparedKernel>& kernels, bool one_config,
+             BlockObserver observer);
+
+  void enqueue(uint32_t step, uint32_t kernel, int priority, double now_ns);
+
+  struct Finished {
+    uint32_t step = 0;
+    double start_ns = 0;
+    double end_ns = 0;
+    uint32_t held_by = no_step;  // The kernel that it had to wait for, to start.
+  };
+  // Runs until a kernel ends, or else until `limit_ns`.
+  std::optional<Finished> run_until(double limit_ns);
+  int64_t events() const { return events_; }
+
+ private:
+  struct Block {
+    double end_progress;
+    double start_ns;
+    int64_t index;
+    int sm;
+
+    bool operator<(const Block& other) const { return end_progress > other.end_progress; }
+  };
+  // A kernel's blocks all advance at one rate, so its progress is one number, in average blocks.
+  struct Running {
+    Finished record;
+    uint32_t kernel = 0;
+    double ready_ns = 0;
+    int64_t placed = 0;
+    std::vector<Block> resident;  // A heap.
+    double progress = 0;          // At `since_ns`.
+    double since_ns = 0;
+    double life_ns = 1;
+    double next_end_ns = INFINITY;
+    Pacing::Presence presence;
+  };
+  struct Waiting {
+    int priority;
+    uint64_t arrival;
+    std::shared_ptr<Running> kernel;
+
+    bool operator<(const Waiting& other) const {
+      return std::pair(priority, arrival) < std::pair(other.priority, other.arrival);
+    }
+  };
+
+  Running* head() const;
+  void place(Running& kernel);
+  void retire(Running& kernel);
+  void note_change(Running& kernel);
+  void find_next_end(Running& kernel) const;
+  void skip_steady_waves(Running& kernel, double limit_ns);
+
+  const Gpu& gpu_;
+  const std::vector<PreparedKernel>& kernels_;
+  BlockObserver observer_;
+  SmPool pool_;
+  Pacing pacing_;
+  std::set<Waiting> queue_;
+  std::vector<std::shared_ptr<Running>> running_;
+  std::vector<Pacing::Presence> together_;
+  uint64_t arrivals_ = 0;
+  int64_t events_ = 0;
+  double now_ns_ = 0;
+  double free_ns_ = 0;     // When it can next place a block.
+  bool is_stuck_ = false;  // Until a block ends or another kernel comes first.
+  uint32_t last_mover_ = no_step;
+  // The last two waves of the kernel that is being placed.
+  int64_t wave_end_ = 0;
+  int64_t wave_blocks_ = 0;
+  double wave_resident_ = 1;
+  double wave_start_ns_ = 0;
+  double block_interval_ns_ = 0;
+};
+
+}  // namespace wavecast

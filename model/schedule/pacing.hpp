@@ -1,0 +1,61 @@
+// How long the blocks of a workload's kernels take, alone and beside each other.
+#pragma once
+
+#include <map>
+
+#include "model/schedule/sm_pool.hpp"
+#include "model/schedule/workload.hpp"
+#include "model/timing/solver.hpp"
+
+namespace wavecast {
+
+// A kernel, with all that does not change while the workload runs.
+struct PreparedKernel {
+  Claim claim;
+  int64_t blocks = 0;
+  double capacity = 0;            // Blocks that the empty chip holds.
+  std::optional<BlockCost> cost;  // Of its average block. Absent for a fixed time.
+  double fixed_ns = 0;
+  double spread = 0;     // Of a fixed time, either way, as a share.
+  double serial_ns = 0;  // After its other blocks have ended.
+  struct Class {
+    int64_t first_block;
+    int64_t end_block;
+    double density;
+    double length;
+  };
+  std::vector<Class> classes;  // Empty if its blocks are alike.
+
+  bool is_uniform() const { return classes.empty() && spread == 0; }
+  // Against the average block.
+  double length_of(int64_t block) const;
+};
+
+// Throws for a kernel that cannot launch.
+std::vector<PreparedKernel> prepare_kernels(const Gpu& gpu, const Workload& workload);
+
+// Remembers the solver's answers, for numbers of blocks that are within 1% of each other.
+class Pacing {
+ public:
+  Pacing(const Gpu& gpu, const std::vector<PreparedKernel>& kernels)
+      : gpu_(gpu), kernels_(kernels) {}
+
+  struct Presence {
+    uint32_t kernel = 0;
+    int level = 0;
+    int blocks_per_sm = 0;
+    bool refilled = false;
+
+    auto operator<=>(const Presence&) const = default;
+  };
+  Presence presence_of(uint32_t kernel, size_t blocks, bool refilled) const;
+  // The life of each one's average block.
+  const std::vector<double>& lives_ns(const std::vector<Presence>& together);
+
+ private:
+  const Gpu& gpu_;
+  const std::vector<PreparedKernel>& kernels_;
+  std::map<std::vector<Presence>, std::vector<double>> known_;
+};
+
+}  // namespace wavecast
