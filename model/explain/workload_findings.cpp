@@ -8,6 +8,7 @@ namespace wavecast {
 namespace {
 
 constexpr double noticeable_share = 0.05;
+constexpr size_t many_steps = 5000;
 constexpr double least_gain = 0.03;
 // Seeded orders and advice each get about this many simulated events.
 constexpr int64_t spare_events = 10'000'000;
@@ -64,7 +65,13 @@ class Examiner {
         return workload_.steps[one].kind == StepKind::kernel &&
                suffers(workload_.steps[one].kernel, cause);
       });
-      if (step != no_step) add(cause, time_of(evenly_divided(cause)), step);
+      if (step == no_step) continue;
+      // Whole waves for each of very many steps are too many blocks to follow. Each kernel alone
+      // shows the same saving.
+      const SimulationOptions options = {.isolated = workload_.steps.size() > many_steps};
+      const double before_ns =
+          options.isolated ? time_of(workload_, options) : timeline_.makespan_ns;
+      add(cause, timeline_.makespan_ns - before_ns + time_of(evenly_divided(cause), options), step);
     }
     if (workload_.streams.size() > 1) {
       add(Cause::stream_contention, time_of(workload_, {.isolated = true}), held);

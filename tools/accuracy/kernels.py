@@ -57,7 +57,9 @@ def where_cards_differ(rows: list[Row], others: list[Row]) -> list[tuple[Row, Ro
     """The pairs whose measured times are over 10% apart."""
     by_launch = {(row.kernel, row.case, row.point): row for row in others}
     pairs = [(row, by_launch[row.kernel, row.case, row.point]) for row in rows]
-    return [(row, other) for row, other in pairs if abs(other.measured_us / row.measured_us - 1) > 0.1]
+    return [
+        (row, other) for row, other in pairs if abs(other.measured_us / row.measured_us - 1) > 0.1
+    ]
 
 
 def regret(rows: list[Row], tries: int) -> float:

@@ -68,7 +68,10 @@ def curve_errors(wavecast: Wavecast) -> dict[str, tuple[int, float, float]]:
             samples.write_text(sample_file(wavecast, name))
             spec.write_text(spec_sheet(gpu))
             alone, filed = (
-                [abs(row["error"]) for row in wavecast("validate", str(samples), "--gpu", g)["rows"]]
+                [
+                    abs(row["error"])
+                    for row in wavecast("validate", str(samples), "--gpu", g)["rows"]
+                ]
                 for g in (str(spec), gpu)
             )
             errors[gpu] = (len(alone), mean(alone), mean(filed))

@@ -31,7 +31,11 @@ def kernel_sets(wavecast: Wavecast) -> dict[str, list[Row]]:
 
 def table(headings: str, rows: list[str]) -> str:
     rule = "|".join(["---"] * (headings.count("|") + 1))
-    return "".join(f"| {row} |\n" for row in [headings]) + f"|{rule}|\n" + "".join(f"| {row} |\n" for row in rows)
+    return (
+        "".join(f"| {row} |\n" for row in [headings])
+        + f"|{rule}|\n"
+        + "".join(f"| {row} |\n" for row in rows)
+    )
 
 
 def kernel_table(figures: dict[str, dict[str, float]]) -> str:
@@ -110,7 +114,7 @@ def rewrite(wavecast: Wavecast, sets: dict[str, list[Row]]) -> None:
         print(f"There is no {CURVES}, so the figures made from it are left as they were.")
     page = PAGE.read_text()
     for name, part in parts.items():
-        page = re.sub(f"(?s)(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", part, page)
+        page = re.sub(f"(?s)(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", part, page, count=1)
     PAGE.write_text(page)
     series = [
         ("The corpus", "#999", corpus),
