@@ -160,7 +160,7 @@ class Build {
       throw Error(request_.source.string(), "is not PTX: it has no .target line",
                   "Make it with nvcc -ptx.");
     choose_target(ptxas, targets.front());
-    folder_.write("kernel.ptx", ptx);
+    folder_.write("kernel.ptx", with_known_version(ptxas, ptx));
     const std::string entry = entry_in(ptx, request_);
     Command command = {ptxas, "-arch=" + target_, "-v", "-lineinfo", "-e", entry};
     std::erase(flags_, "-Xptxas");
@@ -199,6 +199,18 @@ class Build {
         !ptx_target.empty() && std::isalpha(static_cast<unsigned char>(ptx_target.back())) != 0;
     if (tied_to_target || architecture_number(ptx_target) > architecture_number(target_))
       target_ = ptx_target;
+  }
+
+  // Triton marks its PTX with the version of its own, newer ptxas, and seldom needs what that adds.
+  std::string with_known_version(const std::string& ptxas, std::string ptx) const {
+    const size_t at = ptx.find("\n.version");
+    if (at == std::string::npos) return ptx;
+    const std::string line = ptx.substr(at, ptx.find('\n', at + 1) - at);
+    const std::string probe = folder_.write("version.ptx", line + "\n.target " + target_ + "\n");
+    const std::vector<std::string> newest = words_after(
+        run_process({ptxas, "-arch=" + target_, probe, "-o", folder_.path("version.cubin")}).output,
+        "current version is '");
+    return newest.empty() ? ptx : ptx.replace(at, line.size(), "\n.version " + newest.front());
   }
 
   std::string plain_path(const fs::path& path) {

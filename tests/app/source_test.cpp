@@ -63,6 +63,13 @@ TEST_F(Source, SavedWorkGivesTheSameAnswerWithNoToolkit) {
                        "needs a new trace"));
 }
 
+TEST_F(Source, PtxOfANewerVersionIsStillAssembled) {
+  const std::string ptx = folder.write(
+      "k.ptx",
+      "//\n.version 99.0\n.target sm_80\n.address_size 64\n.visible .entry k() { ret; }\n");
+  EXPECT_EQ(with_flags(ptx).data["bound"].string(), "block_dispatch");
+}
+
 TEST(SavedWork, AFileOfTheFirstVersionStillOpens) {
   const Value data = run_analyze({{"tests/kernels/saved-v1.toml"}, {"h100-sxm"}}).data;
   EXPECT_EQ(data["counts"]["global_load_sectors"].integer(), 8388608);
