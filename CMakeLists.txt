@@ -56,13 +56,15 @@ add_custom_command(
   VERBATIM)
 set_source_files_properties("${PROJECT_BINARY_DIR}/embedded_files.cpp" PROPERTIES COMPILE_OPTIONS -Wno-overlength-strings)
 
-wavecast_library(wavecast-app src/input src/toolchain src/report src/app)
+wavecast_library(wavecast-app src/system src/input src/input/* src/toolchain src/report src/app)
 target_sources(wavecast-app PRIVATE "${PROJECT_BINARY_DIR}/embedded_files.cpp")
 target_include_directories(wavecast-app SYSTEM PRIVATE ${TOML_INCLUDE_DIR} ${JSON_INCLUDE_DIR} ${ELF_INCLUDE_DIR}
-  ${XXHASH_INCLUDE_DIR})
+  ${XXHASH_INCLUDE_DIR} ${RAPIDJSON_INCLUDE_DIR})
 target_link_libraries(wavecast-app PUBLIC wavecast-measure PRIVATE ${ELF_LIBRARIES})
-# Nothing here is hot, so it gets the optimisation that compiles faster.
+# Little here is hot, so it gets the optimisation that compiles faster.
 target_compile_options(wavecast-app PRIVATE $<$<CONFIG:Release>:-O1>)
+set_source_files_properties(src/input/found/json_splitter.cpp src/input/found/json_documents.cpp
+  PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(wavecast-cli ${cli_sources})

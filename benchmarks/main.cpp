@@ -29,6 +29,10 @@ constexpr std::array ratios = {
     Ratio{"100,000 steps from a file / 10,000", "simulate_steps/100000", "simulate_steps/10000",
           10},
 
+    Ratio{"inspect libcusparse / cuobjdump -res-usage", "read_library/wavecast",
+          "read_library/cuobjdump", 0.5},
+    Ratio{"inspect a 500 MB trace / Python's json.load", "read_trace/wavecast", "read_trace/python",
+          0.33},
     Ratio{"wavecast occupancy, measured GPU / /bin/true", "process/measured", "process/true", 5},
     Ratio{"wavecast occupancy, estimated GPU / /bin/true", "process/estimated", "process/true", 5},
     Ratio{"wavecast occupancy, driver's name / /bin/true", "process/named", "process/true", 5},
@@ -41,7 +45,9 @@ class RatioReporter : public benchmark::BenchmarkReporter {
 
   void ReportRuns(const std::vector<Run>& runs) override {
     for (const Run& run : runs) {
-      if (run.run_type != Run::RT_Iteration) continue;
+      if (run.run_type != Run::RT_Iteration || run.iterations == 0 ||
+          run.real_accumulated_time == 0)
+        continue;
       const std::string name =
           run.run_name.function_name + (run.run_name.args.empty() ? "" : "/" + run.run_name.args);
       double& best = best_ns_.emplace(name, run.GetAdjustedRealTime()).first->second;

@@ -249,11 +249,18 @@ void plan_overlap(const PlanContext& context, std::vector<Probe>& plan) {
         static_cast<int64_t>(context.dram_sized_bytes() / 2 / copy.span_per_thread()) / threads;
     for (const int math : {64, 256}) add(flat_launch(blocks, threads), math, false);
   }
-  for (const int64_t threads : thread_counts(context, {32, 128, 512})) {
-    Probe probe = circle_l2(context, "fence", {4, 0, 1}, context.one_wave(threads), 100);
+  const auto add_fence = [&](const char* family, const Launch& launch) {
+    Probe probe = circle_l2(context, family, {4, 0, 1}, launch, 100);
     probe.kernel = "store_fence";
     probe.work.fences = probe.args.rounds;
     plan.push_back(probe);
+  };
+  for (const int64_t threads : thread_counts(context, {32, 128, 512}))
+    add_fence("fence", context.one_wave(threads));
+  // The same work on each of more and more SMs.
+  for (const int64_t threads : {128, 1024}) {
+    for (const int part : {32, 4, 2, 1})
+      add_fence("fence_width", flat_launch(divide_up(context.device.layout.sms, part), threads));
   }
 }
 

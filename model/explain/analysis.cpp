@@ -56,6 +56,7 @@ double range_factor(const Scenario& scenario) {
                 (1 - std::pow(std::min(plain_share, 1.0), 8));
   }
   for (const ParameterInfo& info : timing_parameters()) {
+    if (!info.applies_to(gpu)) continue;
     Parameter& parameter = info.in(gpu);
     const double value = parameter.value;
     const auto time_at = [&](double factor) {

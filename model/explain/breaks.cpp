@@ -11,18 +11,21 @@ constexpr double noticeable_slowdown = 1.05;
 constexpr double noticeable_misses = 0.15;
 
 // The share of all sectors that miss a cache for its size alone, and would hit if it had no limit.
-double capacity_misses(const CurvePoint& point, bool in_l1) {
+double capacity_misses(const CurvePoint& point, int level) {
+  const bool in_l1 = level == 1;
   Scenario roomy = *point.scenario;
   double asked = 0;
   for (const double sectors : point.analysis->counts.work.sectors.values) asked += sectors;
   if (asked <= 0) return 0;
   const auto missed = [&](const BlockCost& cost) {
+    const bool is_last = level == static_cast<int>(roomy.gpu.cache_levels()) + 1;
     const double sectors =
-        in_l1 ? cost.l2_sectors
-              : (cost.dram_read_bytes + cost.dram_write_bytes) / roomy.gpu.arch.sector_bytes;
+        is_last ? (cost.dram_read_bytes + cost.dram_write_bytes) / roomy.gpu.arch.sector_bytes
+        : in_l1 ? cost.l2_sectors
+                : cost.l3_sectors;
     return sectors * static_cast<double>(roomy.work.blocks());
   };
-  (in_l1 ? roomy.gpu.l1.kib.value : roomy.gpu.caches.back().mib) = 1e9;
+  (in_l1 ? roomy.gpu.l1.kib.value : roomy.gpu.caches[static_cast<size_t>(level - 2)].mib) = 1e9;
   return (missed(point.analysis->time.cost) - missed(predict_time(roomy).value().cost)) / asked;
 }
 
@@ -56,11 +59,12 @@ std::optional<Break> break_between(const CurvePoint& from, const CurvePoint& to,
   }
   const double ratio = work_ratio(from, to);
   const double slowdown = to.analysis->time.time_ns / from.analysis->time.time_ns / ratio;
-  for (const bool in_l1 : {false, true}) {
-    const bool overflowed = capacity_misses(from, in_l1) > noticeable_misses;
-    if (overflowed == (capacity_misses(to, in_l1) > noticeable_misses)) continue;
+  for (int level = static_cast<int>(to.scenario->gpu.cache_levels()) + 1; level >= 1; --level) {
+    if (level > static_cast<int>(from.scenario->gpu.cache_levels()) + 1) continue;
+    const bool overflowed = capacity_misses(from, level) > noticeable_misses;
+    if (overflowed == (capacity_misses(to, level) > noticeable_misses)) continue;
     return Break{at, overflowed ? Break::Kind::cache_fits : Break::Kind::cache_overflows,
-                 Cause::cache_capacity, slowdown, in_l1};
+                 Cause::cache_capacity, slowdown, level};
   }
   if (slowdown > noticeable_slowdown)
     return Break{at, Break::Kind::slows, cause_of_slowdown(from, to, ratio), slowdown};

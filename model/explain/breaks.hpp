@@ -25,7 +25,7 @@ struct Break {
   Kind kind = Kind::slows;
   Cause cause = Cause::compute;
   double slowdown = 1;  // In time for the same work, against the point before.
-  bool in_l1 = false;   // For the cache kinds; otherwise the chip's last cache.
+  int cache_level = 0;  // For the cache kinds: 1 for L1.
 };
 
 // How much more work `to` does than `from`, by the measure that grew most.

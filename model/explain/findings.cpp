@@ -48,7 +48,9 @@ bool remove_from_gpu(Cause cause, Gpu& gpu) {
     case Cause::atomic_contention:
       set(0, {&gpu.memory.atomic_address_ns, &gpu.memory.atomic_sector_ns});
       break;
-    case Cause::fences: set(0, {&gpu.sm.fence_ns, &gpu.sm.fence_warp_ns}); break;
+    case Cause::fences:
+      set(0, {&gpu.sm.fence_ns, &gpu.sm.fence_warp_ns, &gpu.sm.fence_sm_ns});
+      break;
     default: return false;
   }
   return true;
@@ -124,7 +126,7 @@ class Counterfactual {
   // Data far larger than the cache is no finding merely because the next launch could reuse it.
   double saving_with_boundless_cache() const {
     Gpu changed = scenario_.gpu;
-    ChipCache& last = changed.caches.back();
+    ChipCache& last = changed.caches[changed.cache_levels() - 1];
     if (last.mib <= 0) return 0;
     const bool cold = scenario_.cold || footprint_bytes(scenario_.work) > 2 * last.mib * mib;
     last.mib = boundless;

@@ -95,7 +95,8 @@ void start_at_translation_cliff(const std::vector<Case>& cases,
 
 }  // namespace
 
-FitResult fit(const Gpu& start, std::span<const Sample> samples) {
+FitResult fit(const Gpu& start, std::span<const Sample> samples,
+              const std::vector<std::string>& only) {
   FitResult result;
   std::vector<Case> fitted;
   std::vector<Case> held_out;
@@ -120,12 +121,16 @@ FitResult fit(const Gpu& start, std::span<const Sample> samples) {
   LeastSquaresProblem problem;
   for (const ParameterInfo& info : timing_parameters()) {
     const Parameter& parameter = info.of(start);
-    if (!info.fitted || parameter.origin == Origin::given || parameter.value <= 0) continue;
+    const bool is_wanted = only.empty() ? info.fitted : std::ranges::count(only, info.key) > 0;
+    if (!is_wanted || !info.applies_to(start) || parameter.origin == Origin::given ||
+        parameter.value <= 0)
+      continue;
     free.push_back(&info);
     const double at = std::log(parameter.value);
     problem.unknowns.push_back(
         {at, std::log(std::max(info.lowest, 1e-9)), std::log(info.highest), at});
   }
+  if (free.empty()) throw Error("", "there is no parameter left to fit", "Hold fewer of them.");
   problem.residual_scale = residual_scale;
   problem.prior_scale = prior_scale;
   problem.residuals = [&](const std::vector<double>& logs) {
@@ -140,17 +145,26 @@ FitResult fit(const Gpu& start, std::span<const Sample> samples) {
     const double value = std::clamp(std::exp(solution.point[i]), free[i]->lowest, free[i]->highest);
     if (solution.deviations[i] <= loosest_determined) {
       parameter = {value, Origin::measured, solution.deviations[i]};
+      result.determined.push_back(free[i]->key);
       continue;
     }
     result.undetermined.push_back(free[i]->key);
     // The others were fitted beside this value, so it stays even though it is loose.
     if (std::abs(value / parameter.value - 1) > 1e-3) parameter = {value, Origin::estimated, {}};
   }
+  if (!only.empty() && !result.undetermined.empty() && !result.determined.empty()) {
+    FitResult firmer = fit(start, samples, result.determined);
+    firmer.undetermined.insert(firmer.undetermined.end(), result.undetermined.begin(),
+                               result.undetermined.end());
+    return firmer;
+  }
+  if (!only.empty() && result.determined.empty()) result.gpu = start;
   result.in_sample = accuracy_of(as_shares(log_errors(result.gpu, fitted)));
   const std::vector<double> unseen_errors = as_shares(log_errors(result.gpu, held_out));
   result.held_out = accuracy_of(unseen_errors);
   constexpr size_t enough_to_judge = 20;
-  if (unseen_errors.size() >= enough_to_judge && start.model_error.origin != Origin::given) {
+  if (only.empty() && unseen_errors.size() >= enough_to_judge &&
+      start.model_error.origin != Origin::given) {
     result.gpu.model_error = {std::min(quantile(unseen_errors, 0.8), 10.0), Origin::measured, {}};
   }
   return result;

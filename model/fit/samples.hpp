@@ -22,6 +22,7 @@ struct DeviceFacts {
   std::optional<double> dram_gib;
   double l2_mib = 0;
   std::string driver;
+  double l3_mib = 0;
 };
 
 struct Measurement {

@@ -12,4 +12,14 @@ int architecture_number(const std::string& name) {
   return number;
 }
 
+bool is_same_architecture(const std::string& compiled, const Architecture& arch) {
+  if (arch.vendor != Vendor::nvidia || !compiled.starts_with("sm_")) return compiled == arch.name;
+  return architecture_number(compiled) == architecture_number(arch.name);
+}
+
+std::string cuda_target(const Architecture& arch) {
+  // Every toolkit in use has it, and none of its code needs hardware that others lack.
+  return arch.vendor == Vendor::nvidia ? arch.name : "sm_80";
+}
+
 }  // namespace wavecast

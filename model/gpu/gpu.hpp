@@ -2,6 +2,7 @@
 // parameters.cpp says what each parameter means.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <vector>
@@ -25,7 +26,7 @@ struct Parameter {
 
 struct LaunchTiming {
   Parameter floor_ns, memory_floor_ns, dispatch_ns, head_start_ns, refill_ns, warp_start_cycles,
-      argument_cycles;
+      argument_cycles, store_drain_ns;
 };
 
 struct PipeTiming {
@@ -35,7 +36,7 @@ struct PipeTiming {
 struct SmTiming {
   Per<Pipe, PipeTiming> pipes;
   Parameter issue_per_clock, issue_interference, other_cycles, access_cycles;
-  Parameter barrier_cycles, barrier_warp_cycles, fence_ns, fence_warp_ns;
+  Parameter barrier_cycles, barrier_warp_cycles, fence_ns, fence_warp_ns, fence_sm_ns;
   Parameter lockstep_share, overlap_softness, pipe_softness, link_exposure;
   Parameter read_bytes_per_clock, requests_per_clock;
 };
@@ -53,7 +54,7 @@ struct ChipCache {
 
 struct DramTiming {
   Parameter latency_ns, spread_ns, queue_ns, write_queue_ns;
-  Parameter read_efficiency, write_efficiency, turnaround, page_cost_bytes;
+  Parameter read_efficiency, write_efficiency, turnaround, page_cost_bytes, open_mib;
 };
 
 struct MemoryTiming {
@@ -82,7 +83,7 @@ struct Gpu {
   LaunchTiming launch;
   SmTiming sm;
   L1Timing l1;
-  std::vector<ChipCache> caches = {ChipCache{}};  // From L2 outwards.
+  std::array<ChipCache, 2> caches;  // L2, and the last-level cache that some chips have beyond it.
   DramTiming dram;
   MemoryTiming memory;
   QueueTiming queues;
@@ -91,6 +92,7 @@ struct Gpu {
   std::string estimated_from;          // The measured relative behind the estimates, if any.
   std::vector<std::string> fitted_to;  // Digests of the sample files behind the measurements.
 
+  size_t cache_levels() const { return caches.back().mib > 0 ? caches.size() : 1; }
   double cycle_ns() const { return 1e3 / clock_mhz; }
 };
 

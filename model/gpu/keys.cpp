@@ -21,6 +21,7 @@ struct LimitInfo {
 using A = Architecture;
 constexpr std::array limits = {
     LimitInfo{"warp_threads", &A::warp_threads, 1, 128, true},
+    LimitInfo{"compute_units_per_sm", &A::compute_units_per_sm, 1, 2},
     LimitInfo{"sub_cores", &A::sub_cores, 1, 64},
     LimitInfo{"max_warps_per_sm", &A::max_warps_per_sm, 1, 4096},
     LimitInfo{"max_blocks_per_sm", &A::max_blocks_per_sm, 1, 4096},
@@ -32,14 +33,18 @@ constexpr std::array limits = {
     LimitInfo{"registers_per_sm", &A::registers_per_sm},
     LimitInfo{"max_registers_per_block", &A::max_registers_per_block},
     LimitInfo{"max_registers_per_thread", &A::max_registers_per_thread, 1, 4096},
-    LimitInfo{"register_unit", &A::register_unit, 1, 65536, true},
+    LimitInfo{"register_unit", &A::register_unit, 1, 65536},
     LimitInfo{"registers_allocated_per_block", &A::registers_allocated_per_block, 0, 1},
     LimitInfo{"register_partitions", &A::register_partitions, 1, 64, true},
     LimitInfo{"register_warp_multiple", &A::register_warp_multiple, 1, 64, true},
+    LimitInfo{"max_accumulators_per_thread", &A::max_accumulators_per_thread, 0, 4096},
+    LimitInfo{"accumulators_share_file", &A::accumulators_share_file, 0, 1},
+    LimitInfo{"max_scalar_registers", &A::max_scalar_registers, 0, 4096},
+    LimitInfo{"scalar_registers_per_sub_core", &A::scalar_registers_per_sub_core, 0},
     LimitInfo{"shared_bytes_per_sm", &A::shared_bytes_per_sm},
     LimitInfo{"max_shared_bytes_per_block", &A::max_shared_bytes_per_block},
     LimitInfo{"max_static_shared_bytes", &A::max_static_shared_bytes},
-    LimitInfo{"shared_unit_bytes", &A::shared_unit_bytes, 1, 65536, true},
+    LimitInfo{"shared_unit_bytes", &A::shared_unit_bytes, 1, 65536},
     LimitInfo{"reserved_shared_bytes", &A::reserved_shared_bytes, 0},
     LimitInfo{"barriers_per_sm", &A::barriers_per_sm, 0},
     LimitInfo{"max_barriers_per_block", &A::max_barriers_per_block, 1, 4096},
@@ -54,8 +59,8 @@ constexpr std::array limits = {
     LimitInfo{"page_bytes", &A::page_bytes, 4, 65536, true},
 };
 
-constexpr auto spec_keys =
-    std::to_array<std::string_view>({"sms", "clock_mhz", "dram_gb_per_s", "dram_gib", "l2_mib"});
+constexpr auto spec_keys = std::to_array<std::string_view>(
+    {"sms", "clock_mhz", "dram_gb_per_s", "dram_gib", "l2_mib", "l3_mib"});
 
 const LimitInfo* find_limit(std::string_view key) {
   const auto* found = std::ranges::find(limits, key, &LimitInfo::key);
@@ -81,7 +86,7 @@ void set_spec(Gpu& gpu, std::string_view key, double value) {
   } else if (key == "dram_gib") {
     gpu.dram_gib = in_range(key, value, 0.001, 1e6);
   } else {
-    gpu.caches.front().mib = in_range(key, value, 0, 1e6);
+    gpu.caches[key == "l2_mib" ? 0 : 1].mib = in_range(key, value, 0, 1e6);
   }
 }
 
@@ -136,7 +141,7 @@ std::optional<double> get_key(const Gpu& gpu, std::string_view key) {
   if (key == "clock_mhz") return gpu.clock_mhz;
   if (key == "dram_gb_per_s") return gpu.dram_gb_per_s;
   if (key == "dram_gib") return gpu.dram_gib;
-  return gpu.caches.front().mib;
+  return gpu.caches[key == "l2_mib" ? 0 : 1].mib;
 }
 
 void set_key(Gpu& gpu, std::string_view key, const Parameter& value) {
@@ -152,6 +157,12 @@ void set_key(Gpu& gpu, std::string_view key, const Parameter& value) {
 }
 
 void check_consistent(const Architecture& arch) {
+  if (arch.vendor != Vendor::amd &&
+      !(std::has_single_bit(static_cast<unsigned>(arch.register_unit)) &&
+        std::has_single_bit(static_cast<unsigned>(arch.shared_unit_bytes)))) {
+    throw Error("", "register_unit or shared_unit_bytes is not a power of two",
+                "Give a power of two.");
+  }
   if (arch.sector_bytes <= arch.burst_bytes && arch.burst_bytes <= arch.line_bytes &&
       arch.line_bytes <= arch.page_bytes) {
     return;

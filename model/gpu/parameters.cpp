@@ -34,6 +34,8 @@ std::vector<ParameterInfo> launch_parameters() {
       {"block_refill_ns", "From a block's end to the next one's start in its slot",
        at(launch, &L::refill_ns), Scaling::on_chip},
       {"warp_start_cycles", "More, for each warp of the block", at(launch, &L::warp_start_cycles)},
+      {"store_drain_ns", "More, where a block cannot end until its stores have arrived",
+       at(launch, &L::store_drain_ns), Scaling::on_chip},
       {"argument_cycles", "Reading a thread index or kernel argument",
        at(launch, &L::argument_cycles)},
   };
@@ -71,6 +73,8 @@ std::vector<ParameterInfo> sm_parameters() {
       {"fence_ns", "A device-wide fence on an idle SM", at(sm, &S::fence_ns), Scaling::on_chip},
       {"fence_warp_ns", "More, for each warp on the SM that also fences", at(sm, &S::fence_warp_ns),
        Scaling::on_chip},
+      {"fence_sm_ns", "More, for each SM on the chip that also fences", at(sm, &S::fence_sm_ns),
+       Scaling::on_chip},
       {"lockstep_share", "Share of a block's own issue time that its memory waits cannot hide",
        at(sm, &S::lockstep_share), same, 0, 1},
       {"overlap_softness", "How poorly arithmetic and memory waits overlap; 0 is perfectly",
@@ -99,7 +103,7 @@ std::vector<ParameterInfo> sm_parameters() {
 std::vector<ParameterInfo> cache_parameters(size_t cache) {
   using C = ChipCache;
   const std::string key = text("l{}_", cache + 2);
-  return {
+  std::vector<ParameterInfo> table = {
       {key + "usable_share", "Share of it that holds data which one SM uses",
        at(cache, &C::usable_share), Scaling::same, tiny, 1.2},
       {key + "shared_copies", "Room taken by data that every SM reads, against that",
@@ -114,6 +118,8 @@ std::vector<ParameterInfo> cache_parameters(size_t cache) {
       {key + "requests_per_ns", "Lines read, or sectors written, chip-wide",
        at(cache, &C::requests_per_ns), Scaling::fabric, tiny},
   };
+  for (ParameterInfo& info : table) info.cache_level = cache;
+  return table;
 }
 
 std::vector<ParameterInfo> memory_parameters() {
@@ -135,6 +141,8 @@ std::vector<ParameterInfo> memory_parameters() {
        same, 0, 10},
       {"dram_page_cost_bytes", "Bytes that could move in the time it takes to open a page",
        at(dram, &D::page_cost_bytes)},
+      {"dram_open_mib", "Memory whose pages a scattered access finds open", at(dram, &D::open_mib),
+       Scaling::particular},
       {"contiguous_spread", "How far neighbouring lines' latencies are independent, 0 to 1",
        at(memory, &M::contiguous_spread), same, 0, 1},
       {"store_line_requests", "Least requests that a stored line takes",
@@ -207,8 +215,9 @@ double scale_factor(Scaling scaling, const Gpu& from, const Gpu& to) {
 const std::vector<ParameterInfo>& timing_parameters() {
   static const std::vector<ParameterInfo> table = [] {
     std::vector<ParameterInfo> all;
-    for (const auto& part : {launch_parameters(), pipe_parameters(), sm_parameters(),
-                             cache_parameters(0), memory_parameters(), queue_parameters()}) {
+    for (const auto& part :
+         {launch_parameters(), pipe_parameters(), sm_parameters(), cache_parameters(0),
+          cache_parameters(1), memory_parameters(), queue_parameters()}) {
       all.insert(all.end(), part.begin(), part.end());
     }
     return all;
@@ -223,7 +232,8 @@ const ParameterInfo* find_parameter(std::string_view key) {
 
 void estimate_from(const Gpu& relative, Gpu& gpu, bool particular_too) {
   for (const ParameterInfo& info : timing_parameters()) {
-    if (info.scaling == Scaling::particular && !particular_too) continue;
+    if (!particular_too && (info.scaling == Scaling::particular || !info.applies_to(relative)))
+      continue;
     const double value = info.of(relative).value * scale_factor(info.scaling, relative, gpu);
     info.in(gpu) = {std::clamp(value, info.lowest, info.highest), Origin::estimated, {}};
   }

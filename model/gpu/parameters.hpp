@@ -30,6 +30,9 @@ struct ParameterInfo {
   double highest = 1e9;
   bool fitted = true;  // False for those that the driver or the vendor states.
 
+  size_t cache_level = 0;
+
+  bool applies_to(const Gpu& gpu) const { return cache_level < gpu.cache_levels(); }
   const Parameter& of(const Gpu& gpu) const {
     return in(const_cast<Gpu&>(gpu));  // NOLINT(cppcoreguidelines-pro-type-const-cast): only read.
   }

@@ -181,6 +181,9 @@ Work to_work(const WorkDescription& description, const Launch& launch,
     stream.requests = access.count / phase.repeats;
     stream.shape = mean_request_shape(access, threads, geometry);
     stream.scattered = access.pattern == Pattern::random;
+    if (stream.scattered && access.run_bytes)
+      stream.places = std::clamp(stream.shape.useful_bytes / *access.run_bytes, 1.0,
+                                 std::max(stream.shape.lines, 1.0));
     stream.bypass_l1 = access.bypass_l1 || access.op == MemoryOp::atomic;
     phase.streams.push_back(stream);
     if (access.count <= 0) continue;

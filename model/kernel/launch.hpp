@@ -23,6 +23,8 @@ struct Resources {
   std::optional<int64_t> spill_bytes;
   std::optional<int64_t> max_threads;  // From launch bounds.
   std::optional<Shape> required_block;
+  std::optional<int> accumulator_registers;  // AMD's AGPRs, per thread.
+  std::optional<int> scalar_registers;       // AMD's SGPRs, per warp.
 };
 
 // What the host asks for, apart from the shapes.

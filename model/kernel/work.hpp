@@ -88,6 +88,8 @@ struct MemoryStream {
       1;  // Of the leading requests, those that no earlier burst from DRAM served.
   bool on_integers = false;  // For an atomic.
   double new_places = 0;     // Far apart from each other, that a leading request opens.
+  // Unrelated addresses in a scattered request, where they are fewer than its lines.
+  std::optional<double> places;
 };
 
 // Accesses to shared or constant memory that take more than one turn at its banks.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "model/occupancy/vendor_fit.hpp"
+
 namespace wavecast {
 namespace {
 
@@ -13,8 +15,6 @@ Integer round_up_to(Integer value, int unit) {
 }
 
 int exponent_of(int power_of_two) { return std::countr_zero(static_cast<unsigned>(power_of_two)); }
-
-int saturated(int64_t value) { return static_cast<int>(std::min<int64_t>(value, unlimited)); }
 
 int limit_by_registers(const Architecture& arch, int registers, BlockFit& fit) {
   if (registers == 0) return unlimited;
@@ -74,6 +74,9 @@ int smallest_carveout_bytes(const Architecture& arch, int64_t bytes) {
 }
 
 BlockFit fit_blocks(const Architecture& arch, const BlockNeeds& needs) {
+  if (arch.vendor == Vendor::amd) return fit_amd_blocks(arch, needs);
+  if (arch.vendor == Vendor::intel) return fit_intel_blocks(arch, needs);
+  // Apple's steps are NVIDIA's rule with two partitions.
   BlockFit fit;
   fit.warps_per_block = ((needs.threads - 1) >> exponent_of(arch.warp_threads)) + 1;
   const int by_warps =

@@ -1,4 +1,4 @@
-// How many blocks one SM holds, by NVIDIA's rules. This is the hot path: no allocation.
+// How many blocks one SM holds, by its vendor's rules. This is the hot path: no allocation.
 #pragma once
 
 #include <cstdint>
@@ -16,6 +16,10 @@ inline constexpr auto names_of<Limiter> = std::to_array<std::string_view>(
 
 inline constexpr int unlimited = std::numeric_limits<int>::max();
 
+constexpr int saturated(int64_t value) {
+  return value < unlimited ? static_cast<int>(value) : unlimited;
+}
+
 struct BlockNeeds {
   int threads = 0;    // At least 1.
   int registers = 0;  // Per thread. 0 sets no limit.
@@ -23,6 +27,8 @@ struct BlockNeeds {
   int barriers = 1;
   int carveout_pct = 100;
   int cluster_blocks = 1;
+  int accumulator_registers = 0;
+  int scalar_registers = 0;
 };
 
 struct BlockFit {

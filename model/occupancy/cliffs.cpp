@@ -136,7 +136,8 @@ std::vector<Headroom> headroom(const Architecture& arch, const OccupancyQuery& q
   std::vector<Headroom> all;
   for (const Knob knob : {Knob::threads, Knob::registers, Knob::shared_bytes, Knob::barriers}) {
     if (knob == Knob::registers && !query.resources.registers) continue;
-    if (knob == Knob::barriers && arch.barriers_per_sm == 0) continue;
+    if (knob == Knob::barriers && (arch.barriers_per_sm == 0 || arch.vendor != Vendor::nvidia))
+      continue;
     const auto step_at = [&](int64_t value) {
       const Occupancy result = occupancy(arch, std::nullopt, with_value(block_only, knob, value));
       return CliffEdge{value, result.blocks_per_sm.value_or(0), result.occupancy.value_or(0)};

@@ -2,12 +2,11 @@
 
 #include <algorithm>
 
+#include "model/occupancy/vendor_fit.hpp"
 #include "model/support/math.hpp"
 
 namespace wavecast {
 namespace {
-
-int saturated(int64_t value) { return static_cast<int>(std::min<int64_t>(value, unlimited)); }
 
 int64_t shared_bytes(const OccupancyQuery& query) {
   return query.resources.static_shared_bytes + query.options.dynamic_shared_bytes;
@@ -42,6 +41,12 @@ void check_block(const Architecture& arch, const OccupancyQuery& query, Occupanc
   }
   require(result, Rule::thread_registers, resources.registers.value_or(0),
           arch.max_registers_per_thread);
+  if (arch.vendor == Vendor::amd) {
+    require(result, Rule::thread_accumulators, resources.accumulator_registers.value_or(0),
+            arch.max_accumulators_per_thread);
+    require(result, Rule::scalar_registers, resources.scalar_registers.value_or(0),
+            arch.max_scalar_registers);
+  }
   require(result, Rule::block_registers, result.fit.registers_per_block,
           arch.max_registers_per_block);
   require(result, Rule::block_shared, shared_bytes(query), arch.max_shared_bytes_per_block);
@@ -106,6 +111,8 @@ std::optional<Limiter> limiter_behind(Rule rule) {
     case Rule::block_depth:
     case Rule::launch_bounds:
     case Rule::required_block: return Limiter::warps;
+    case Rule::thread_accumulators:
+    case Rule::scalar_registers: return Limiter::registers;
     case Rule::static_shared: return Limiter::shared_memory;
     case Rule::cluster_grid:
     case Rule::cluster_room: return Limiter::cluster;
@@ -123,6 +130,28 @@ std::vector<Limiter> limiters_of(const Occupancy& result, bool knows_block) {
     if (violated || result.fit.limits[limiter] == result.blocks_per_sm) limiters.push_back(limiter);
   }
   return limiters;
+}
+
+// AMD's tools give an occupancy with no block size: the best that any size could reach.
+void count_waves_per_simd(const Architecture& arch, const OccupancyQuery& query,
+                          Occupancy& result) {
+  BlockNeeds needs = needs_of(query);
+  if (!query.block) {
+    if (!query.resources.registers) return;
+    needs.threads = saturated(std::min<int64_t>(query.resources.max_threads.value_or(unlimited),
+                                                arch.max_threads_per_block));
+  }
+  const SimdWaves waves = amd_simd_waves(arch, needs);
+  const int most = arch.max_warps_per_sm / arch.sub_cores;
+  result.waves_per_simd =
+      std::min({waves.by_registers, waves.by_shared, query.block ? waves.by_slots : most});
+  if (query.block) return;
+  result.occupancy = 1.0 * *result.waves_per_simd / most;
+  if (result.waves_per_simd == most)
+    result.limiters = {Limiter::warps};
+  else
+    result.limiters = {waves.by_registers <= waves.by_shared ? Limiter::registers
+                                                             : Limiter::shared_memory};
 }
 
 }  // namespace
@@ -143,7 +172,9 @@ BlockNeeds needs_of(const OccupancyQuery& query) {
           saturated(shared_bytes(query)),
           query.resources.barriers,
           query.options.carveout_pct.value_or(100),
-          query.options.cluster_blocks};
+          query.options.cluster_blocks,
+          query.resources.accumulator_registers.value_or(0),
+          query.resources.scalar_registers.value_or(0)};
 }
 
 Occupancy occupancy(const Architecture& arch, const std::optional<SmLayout>& layout,
@@ -163,6 +194,7 @@ Occupancy occupancy(const Architecture& arch, const std::optional<SmLayout>& lay
     result.occupancy = 1.0 * *result.warps_per_sm / arch.max_warps_per_sm;
   }
   result.limiters = limiters_of(result, query.block.has_value());
+  if (arch.vendor == Vendor::amd && block_fits) count_waves_per_simd(arch, query, result);
   return result;
 }
 

@@ -43,13 +43,30 @@ enum class Rule {
   cluster_room,
   cooperative_support,
   cooperative_grid,
+  thread_accumulators,
+  scalar_registers,
 };
 template <>
-inline constexpr auto names_of<Rule> = std::to_array<std::string_view>(
-    {"block_threads", "block_depth", "launch_bounds", "required_block", "thread_registers",
-     "block_registers", "static_shared", "block_shared", "block_barriers", "sm_capacity", "grid_x",
-     "grid_y", "grid_z", "cluster_size", "cluster_grid", "cluster_room", "cooperative_support",
-     "cooperative_grid"});
+inline constexpr auto names_of<Rule> = std::to_array<std::string_view>({"block_threads",
+                                                                        "block_depth",
+                                                                        "launch_bounds",
+                                                                        "required_block",
+                                                                        "thread_registers",
+                                                                        "block_registers",
+                                                                        "static_shared",
+                                                                        "block_shared",
+                                                                        "block_barriers",
+                                                                        "sm_capacity",
+                                                                        "grid_x",
+                                                                        "grid_y",
+                                                                        "grid_z",
+                                                                        "cluster_size",
+                                                                        "cluster_grid",
+                                                                        "cluster_room",
+                                                                        "cooperative_support",
+                                                                        "cooperative_grid",
+                                                                        "thread_accumulators",
+                                                                        "scalar_registers"});
 
 struct Violation {
   Rule rule = Rule::block_threads;
@@ -65,6 +82,7 @@ struct Occupancy {
   std::optional<int> blocks_per_sm;
   std::optional<int> warps_per_sm;
   std::optional<double> occupancy;
+  std::optional<int> waves_per_simd;       // On AMD, as its compiler counts them.
   std::optional<int64_t> resident_blocks;  // On the whole chip.
   std::optional<int> reachable_sms;        // Fewer than all where clusters strand some.
   std::optional<int> sms_used;

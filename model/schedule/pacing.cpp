@@ -71,7 +71,8 @@ std::vector<PreparedKernel> prepare_kernels(const Gpu& gpu, const Workload& work
   double all_bytes = 0;
   for (const WorkloadKernel& kernel : workload.kernels)
     all_bytes += kernel.work ? footprint_bytes(*kernel.work) : 0;
-  const double cache_bytes = gpu.caches.back().mib * mib * gpu.caches.back().usable_share.value;
+  const ChipCache& last = gpu.caches[gpu.cache_levels() - 1];
+  const double cache_bytes = last.mib * mib * last.usable_share.value;
   std::vector<PreparedKernel> all;
   for (const WorkloadKernel& kernel : workload.kernels) {
     const Launch& launch = kernel.launch;

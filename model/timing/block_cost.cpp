@@ -112,7 +112,8 @@ void accumulate(BlockCost& sum, const BlockCost& part, double weight) {
   for (const auto field :
        {&BlockCost::first_wait_ns, &BlockCost::dram_waits, &BlockCost::fences,
         &BlockCost::scoreboard_ns, &BlockCost::mixed_ns, &BlockCost::own_demand_ns,
-        &BlockCost::l2_sectors, &BlockCost::dram_read_bytes, &BlockCost::dram_write_bytes}) {
+        &BlockCost::l2_sectors, &BlockCost::l3_sectors, &BlockCost::dram_read_bytes,
+        &BlockCost::dram_write_bytes}) {
     sum.*field += weight * part.*field;
   }
   for (const Resource resource : every<Resource>())
@@ -130,6 +131,7 @@ BlockCost block_cost(const Gpu& gpu, const BlockClass& kind,
   cost.path.fence_ns = cost.fences * gpu.sm.fence_ns.value;
   cost.path.turnover_ns =
       gpu.launch.refill_ns.value + cost.warps * gpu.launch.warp_start_cycles.value * gpu.cycle_ns();
+  if (memory.has_stores) cost.path.memory_ns += gpu.launch.store_drain_ns.value;
   return cost;
 }
 

@@ -48,6 +48,7 @@ struct BlockCost {
   double own_demand_ns = 0;  // The part of its demand on the SM that is already in its path.
 
   double l2_sectors = 0;
+  double l3_sectors = 0;
   double dram_read_bytes = 0;
   double dram_write_bytes = 0;
   bool touches_memory = false;

@@ -58,7 +58,8 @@ Lodger lodger_of(const Region& region, bool is_local, double copies, const Cache
   lodger.is_own = region.sharing == Sharing::block;
   lodger.drifts = region.sharing != Sharing::launch;
   if (!cache.per_sm && !lodger.is_own) {
-    lodger.convoy_share = std::max(0.0, 1 - region.window_blocks / cache.resident_blocks);
+    lodger.convoy_share =
+        std::max(0.0, 1 - std::max(region.window_blocks, 1.0) / cache.resident_blocks);
   } else if (region.sharing == Sharing::launch && region.window_blocks <= 1) {
     lodger.convoy_share = 1 - 1 / cache.resident_blocks;
   }

@@ -36,20 +36,25 @@ void add_atomics(const Gpu& gpu, bool on_integers, double passes, double footpri
   load.atomic_address_ns = std::max(load.atomic_address_ns, passes * address_ns / sectors);
 }
 
-void add_to_dram(const Gpu& gpu, const MemoryStream& stream, bool is_loaded, double requests,
-                 MemoryLoad& load) {
+void add_to_dram(const Gpu& gpu, const MemoryStream& stream, const BufferTraffic& buffer,
+                 double requests, MemoryLoad& load) {
   const RequestShape& shape = stream.shape;
   const double sector_bytes = shape.sectors * gpu.arch.sector_bytes;
   // A sector that is only partly overwritten must be read first.
-  const bool fills = stream.op == MemoryOp::atomic || (is_partial_store(gpu, stream) && !is_loaded);
-  double& read_bytes = load.read_bytes[gpu.caches.size()];
+  const bool fills =
+      stream.op == MemoryOp::atomic || (is_partial_store(gpu, stream) && !buffer.is_loaded);
+  double& read_bytes = load.read_bytes[gpu.cache_levels()];
   if (stream.op == MemoryOp::load) {
     read_bytes += requests * shape.bursts * gpu.arch.burst_bytes;
   } else {
     load.dram_write_bytes += requests * sector_bytes;
     if (fills) read_bytes += requests * sector_bytes;
   }
-  load.dram_pages += requests * shape.pages * (fills ? 2 : 1);
+  const double open_share =
+      stream.scattered
+          ? std::min(1.0, gpu.dram.open_mib.value * mib / std::max(buffer.span_bytes, 1.0))
+          : 0;
+  load.dram_pages += requests * shape.pages * (fills ? 2 : 1) * (1 - open_share);
 }
 
 // Which of a wait's requests reach one level, and how many separate delays they draw there.
@@ -97,6 +102,7 @@ double add_streams(const Gpu& gpu, const Phase& phase, const std::vector<BufferT
     const double requests = phase.repeats * phase.warps * stream.requests;
     l1_cycles += phase.warps * stream.requests * l1_cycles_per_request(gpu, stream);
 
+    load.has_stores |= stream.op == MemoryOp::store && requests > 0;
     double messages = shape.lines;
     if (stream.op == MemoryOp::store) {
       messages = std::max(shape.sectors, shape.lines * gpu.memory.store_line_requests.value);
@@ -105,20 +111,22 @@ double add_streams(const Gpu& gpu, const Phase& phase, const std::vector<BufferT
         is_partial_store(gpu, stream) ? gpu.memory.partial_store_cost.value : 1;
     if (stream.op == MemoryOp::atomic) messages = shape.sectors;
     load.sm_requests += requests * reach[0] * messages;
-    for (size_t level = 0; level < gpu.caches.size(); ++level) {
+    for (size_t level = 0; level < gpu.cache_levels(); ++level) {
       load.requests[level] +=
           requests * std::min(reach[level], 1 - stream.merged_share) * messages * cache_factor;
       if (stream.op == MemoryOp::load)
         load.read_bytes[level] += requests * reach[level] * shape.sectors * gpu.arch.sector_bytes;
     }
     load.l2_sectors += requests * reach[0] * (1 - stream.merged_share) * shape.sectors;
-    add_to_dram(gpu, stream, buffer.is_loaded, requests * reach[gpu.caches.size()], load);
+    load.l3_sectors += requests * reach[1] * shape.sectors;
+    add_to_dram(gpu, stream, buffer, requests * reach[gpu.cache_levels()], load);
     if (stream.op == MemoryOp::atomic)
       add_atomics(gpu, stream.on_integers, requests * shape.atomic_passes, buffer.footprint_bytes,
                   load);
     if (stream.scattered) {
       const double beyond_reach = 1 - gpu.memory.tlb_reach_gib.value * gib / buffer.span_bytes;
-      load.translation_misses += requests * reach[0] * shape.lines * std::max(beyond_reach, 0.0);
+      load.translation_misses +=
+          requests * reach[0] * stream.places.value_or(shape.lines) * std::max(beyond_reach, 0.0);
     }
   }
   return l1_cycles;
@@ -132,7 +140,7 @@ double link_cycles(const Gpu& gpu, const MemoryLoad& load) {
 void charge_memory(const Gpu& gpu, const MemoryLoad& load, BlockCost& cost) {
   Per<Resource, double>& demand_ns = cost.demand_ns;
   demand_ns[Resource::sm_link] = gpu.cycle_ns() * link_cycles(gpu, load);
-  for (size_t level = 0; level < gpu.caches.size(); ++level) {
+  for (size_t level = 0; level < gpu.cache_levels(); ++level) {
     const ChipCache& cache = gpu.caches[level];
     if (cache.mib <= 0) continue;
     demand_ns[Resource::l2] =
@@ -143,7 +151,8 @@ void charge_memory(const Gpu& gpu, const MemoryLoad& load, BlockCost& cost) {
   demand_ns[Resource::translation] = load.translation_misses * gpu.memory.tlb_miss_ns.value;
 
   cost.l2_sectors = load.l2_sectors;
-  cost.dram_read_bytes = load.read_bytes[gpu.caches.size()];
+  cost.l3_sectors = load.l3_sectors;
+  cost.dram_read_bytes = load.read_bytes[gpu.cache_levels()];
   cost.dram_write_bytes = load.dram_write_bytes;
   const double bytes = cost.dram_read_bytes + cost.dram_write_bytes;
   if (bytes <= 0) return;
@@ -158,7 +167,7 @@ void charge_memory(const Gpu& gpu, const MemoryLoad& load, BlockCost& cost) {
 }
 
 WaitCost wait_cost(const Gpu& gpu, const Phase& phase, const std::vector<BufferTraffic>& traffic) {
-  const size_t dram = gpu.caches.size();
+  const size_t dram = gpu.cache_levels();
   const double contiguous = gpu.memory.contiguous_spread.value;
   WaitCost cost;
   double straggling_ns = 0;

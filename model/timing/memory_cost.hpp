@@ -11,11 +11,13 @@ struct MemoryLoad {
   PerLevel requests{};  // Lines read and sectors written.
   double sm_requests = 0;
   double l2_sectors = 0;
+  double l3_sectors = 0;
   double dram_write_bytes = 0;
   double dram_pages = 0;
   double atomic_unit_ns = 0;     // On the busiest unit.
   double atomic_address_ns = 0;  // On the busiest address.
   double translation_misses = 0;
+  bool has_stores = false;
 };
 
 // Adds all repeats of the phase to `load`. Returns the L1 cycles that one repeat takes.

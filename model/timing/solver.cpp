@@ -47,8 +47,9 @@ class Contender {
  public:
   Contender(const Gpu& gpu, const Tenant& tenant)
       : gpu_(gpu), tenant_(tenant), path_(tenant.cost.path) {
-    path_.fence_ns +=
-        tenant.cost.fences * gpu.sm.fence_warp_ns.value * tenant.blocks_per_sm * tenant.cost.warps;
+    path_.fence_ns += tenant.cost.fences *
+                      (gpu.sm.fence_warp_ns.value * tenant.blocks_per_sm * tenant.cost.warps +
+                       gpu.sm.fence_sm_ns.value * tenant.blocks / tenant.blocks_per_sm);
     for (const Resource resource : every<Resource>()) {
       own_ns_[resource] = rivals(gpu, tenant, resource) * tenant.cost.demand_ns[resource];
     }

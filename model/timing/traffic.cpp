@@ -106,7 +106,7 @@ std::vector<BufferTraffic> route_traffic(const Gpu& gpu, const Work& work,
   cache.per_sm = false;
   cache.warm = !placement.cold;
   std::vector<double> copies(count);
-  for (size_t level = 0; level < gpu.caches.size(); ++level) {
+  for (size_t level = 0; level < gpu.cache_levels(); ++level) {
     cache.capacity_bytes = gpu.caches[level].mib * mib * gpu.caches[level].usable_share.value;
     cache.shared_copies = gpu.caches[level].shared_copies.value;
     for (size_t i = 0; i < count; ++i) {
@@ -130,7 +130,7 @@ std::vector<BufferTraffic> route_traffic(const Gpu& gpu, const Work& work,
     double filled_bytes = 0;
     for (size_t i = 0; i < count; ++i) filled_bytes += blocks * missed[i].bytes * copies[i];
     for (BufferTraffic& buffer : traffic)
-      buffer.stores[gpu.caches.size()] *= 1 - share(cache.capacity_bytes, filled_bytes);
+      buffer.stores[gpu.cache_levels()] *= 1 - share(cache.capacity_bytes, filled_bytes);
   }
   return traffic;
 }

@@ -19,7 +19,7 @@ Starter starter_for(const std::string& source, const SourceFlags& flags, const A
   starter.include_folders = flags.include_folders;
   CompileRequest request = {source,
                             flags.kernel.value_or(""),
-                            arch.name,
+                            cuda_target(arch),
                             {flags.include_folders.begin(), flags.include_folders.end()}};
   for (const std::string& define : flags.defines) {
     at_place("--define " + define, [&] {

@@ -18,12 +18,16 @@ using Typed = std::optional<std::string>;
 struct GpuChoice {
   Typed name;
   std::vector<std::string> settings;  // KEY=VALUE
+  Typed wave;  // The width that the kernel is compiled for, where there is a choice.
+  bool cu_mode = false;
 };
 
 // For `occupancy` the launch itself; for the others, what replaces the launch file's keys.
 struct LaunchFlags {
   Typed block, grid, registers, static_shared, dynamic_shared, barriers, carveout, cluster;
   bool cooperative = false;
+  Typed accumulator_registers, scalar_registers;
+  bool large_grf = false;
 };
 
 // What a launch file would say of its source, where there is only the source.
@@ -104,6 +108,27 @@ struct SimulateRequest {
 };
 Report run_simulate(const SimulateRequest& request, const Host& host = {});
 
+struct InspectRequest {
+  std::vector<std::string> files;
+  GpuChoice gpu;
+  LaunchFlags flags;  // The block, grid and dynamic shared memory, where the files do not say.
+  Typed shapes;
+  Typed kernel;
+  bool all = false;
+};
+Report run_inspect(const InspectRequest& request, const Host& host = {});
+
+struct CheckRequest {
+  std::vector<std::string> files;
+  std::string baseline;
+  GpuChoice gpu;
+  LaunchFlags flags;
+  Typed shapes;
+  bool update = false;
+  bool all = false;
+};
+Report run_check(const CheckRequest& request, const Host& host = {});
+
 // The catalogue, if no GPU is named.
 Report run_gpus(const GpuChoice& request, const Host& host = {});
 
@@ -121,6 +146,9 @@ struct FitRequest {
   std::vector<std::string> samples;
   std::vector<std::string> held;  // KEY=VALUE
   Typed output;
+  Typed gpu;                         // To start from. Tables need one, to be fitted.
+  Typed keys;                        // The parameters to move, between commas.
+  std::vector<std::string> filters;  // COLUMN=VALUE
 };
 Report run_fit(const FitRequest& request, const Host& host = {});
 

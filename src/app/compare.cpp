@@ -2,10 +2,10 @@
 #include <cmath>
 
 #include "app/gpu_choice.hpp"
-#include "app/parallel.hpp"
 #include "app/workloads.hpp"
 #include "input/duration.hpp"
 #include "report/compare_report.hpp"
+#include "system/parallel.hpp"
 
 namespace wavecast {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <filesystem>
 
+#include "app/calibrate.hpp"
 #include "app/commands.hpp"
 #include "app/gpu_choice.hpp"
 #include "input/catalogue.hpp"
@@ -69,18 +69,15 @@ Gpu starting_gpu(const DeviceFacts& device) {
 
 }  // namespace
 
-Report run_fit(const FitRequest& request, const Host& /*host*/) {
+Report run_fit(const FitRequest& request, const Host& host) {
   if (request.samples.empty())
     throw Error("", "no sample file was named", "'wavecast measure' makes one.");
+  if (request.gpu || request.keys || std::ranges::any_of(request.samples, is_table))
+    return calibrate(request, host);
   const Pooled pooled = pool(request.samples);
   const std::string path =
       request.output.value_or(unused_path(id_for(pooled.device.name), ".toml"));
-  check_writable(path);
-  for (const std::string& input : request.samples) {
-    std::error_code unknown;
-    if (std::filesystem::equivalent(input, path, unknown))
-      throw Error(path, "holds the samples, and would be overwritten", "Choose another --output.");
-  }
+  check_fit_output(path, request);
   ChosenGpu start = {starting_gpu(pooled.device)};
   apply_settings(request.held, start);
   for (const GpuSetting& setting : start.settings) {

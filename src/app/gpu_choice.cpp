@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "app/found_gpu.hpp"
 #include "input/catalogue.hpp"
 
 #include "input/timing_table.hpp"
 #include "model/gpu/keys.hpp"
+#include "model/gpu/modes.hpp"
 
 namespace wavecast {
 namespace {
@@ -18,12 +20,23 @@ bool is_file(const std::string& name) {
   return fs::exists(name, unknown) && !fs::is_directory(name, unknown);
 }
 
-ChosenGpu named_gpu(const std::string& name, const Host& host, GpuDetail detail) {
+ChosenGpu named_gpu(const std::string& name, const std::vector<std::string>& settings,
+                    const Host& host, GpuDetail detail) {
   if (lowercase(name) == "local") return {gpu_of_device(host.open_gpu(0)->facts())};
+  if (const size_t mark = name.rfind('#');
+      mark != std::string::npos && !is_file(name) && is_file(name.substr(0, mark))) {
+    const auto index =
+        static_cast<size_t>(small_count.check(evaluate(name.substr(mark + 1)), "the GPU's number"));
+    if (std::optional<ChosenGpu> listed =
+            listed_gpu(read_text(name.substr(0, mark)), index, settings))
+      return *listed;
+  }
   const bool is_path = name.find('/') != std::string::npos || lowercase(name).ends_with(".toml");
   if (!is_path && architecture_name(name)) return {bare_architecture(name), false};
   if (is_path || (is_file(name) && !find_catalogue_id(name))) {
-    return {read_gpu(parse_document(read_text(name)), fs::path(name).stem().string(), detail)};
+    const TextFile file = read_text(name);
+    if (std::optional<ChosenGpu> listed = listed_gpu(file, 0, settings)) return *listed;
+    return {read_gpu(parse_document(file), fs::path(name).stem().string(), detail)};
   }
   return {catalogue_gpu(name, detail)};
 }
@@ -64,17 +77,33 @@ ChosenGpu choose_gpu_or_architecture(const GpuChoice& choice, const Host& host, 
   if (!is_file(*choice.name)) parts = split(*choice.name, ':');
   // A setting is reported with the value that it replaces.
   if (parts.size() > 1 || !choice.settings.empty()) detail = GpuDetail::timing;
-  ChosenGpu chosen = at_place(
-      "--gpu", [&] { return named_gpu(std::string(trimmed(parts.front())), host, detail); });
+  const std::string name(trimmed(parts.front()));
   parts.erase(parts.begin());
+  // AMD's tools write features after a target: gfx90a:xnack-.
+  std::erase_if(parts, [](const std::string& part) {
+    return part.starts_with("xnack") || part.starts_with("sramecc");
+  });
   parts.insert(parts.end(), choice.settings.begin(), choice.settings.end());
+  ChosenGpu chosen = at_place("--gpu", [&] { return named_gpu(name, parts, host, detail); });
   apply_settings(parts, chosen);
+  if (choice.wave) {
+    at_place("--wave " + *choice.wave, [&] {
+      use_warp_width(chosen.gpu,
+                     static_cast<int>(small_count.check(evaluate(*choice.wave), "the width")));
+    });
+  }
+  if (choice.cu_mode) at_place("--cu-mode", [&] { use_cu_mode(chosen.gpu); });
   return chosen;
 }
 
 ChosenGpu choose_gpu(const GpuChoice& choice, const Host& host) {
   ChosenGpu chosen = choose_gpu_or_architecture(choice, host);
   if (chosen.is_chip) return chosen;
+  if (!chosen.missing.empty())
+    throw Error(
+        "--gpu",
+        text("{} does not give {}, which a time needs", *choice.name, in_words(chosen.missing)),
+        text("Add --set {}=VALUE, from the spec sheet.", chosen.missing.front()));
   std::vector<std::string> ids = catalogue_ids();
   std::erase_if(ids, [&](const std::string& id) {
     return catalogue_gpu(id, GpuDetail::limits).arch.name != chosen.gpu.arch.name;
@@ -89,7 +118,8 @@ std::vector<ChosenGpu> choose_gpus(const GpuChoice& choice, const Host& host) {
   std::vector<ChosenGpu> all;
   for (const std::string& name : split(*choice.name, ',')) {
     if (!trimmed(name).empty())
-      all.push_back(choose_gpu({std::string(trimmed(name)), choice.settings}, host));
+      all.push_back(choose_gpu(
+          {std::string(trimmed(name)), choice.settings, choice.wave, choice.cu_mode}, host));
   }
   return all.empty() ? std::vector{choose_gpu({}, host)} : all;
 }

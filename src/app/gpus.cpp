@@ -12,8 +12,10 @@ Report run_gpus(const GpuChoice& request, const Host& host) {
     return gpu_report(choose_gpu_or_architecture(request, host));
   std::vector<Gpu> gpus;
   for (const std::string& id : catalogue_ids()) gpus.push_back(catalogue_gpu(id));
-  std::ranges::stable_sort(gpus, {},
-                           [](const Gpu& gpu) { return architecture_number(gpu.arch.name); });
+  std::ranges::stable_sort(gpus, {}, [](const Gpu& gpu) {
+    return std::pair(gpu.arch.vendor,
+                     gpu.arch.name.starts_with("gfx9") ? 0 : architecture_number(gpu.arch.name));
+  });
   return catalogue_report(gpus);
 }
 

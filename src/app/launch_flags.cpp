@@ -11,6 +11,9 @@ Node flags_table(const LaunchFlags& flags) {
   add("block", "--block", flags.block);
   add("grid", "--grid", flags.grid);
   add("registers", "--regs", flags.registers);
+  if (flags.large_grf && !flags.registers) add("registers", "--large-grf", "256");
+  add("agprs", "--agprs", flags.accumulator_registers);
+  add("sgprs", "--sgprs", flags.scalar_registers);
   add("static_shared", "--shared", flags.static_shared);
   add("dynamic_shared", "--dynamic-shared", flags.dynamic_shared);
   add("barriers", "--barriers", flags.barriers);

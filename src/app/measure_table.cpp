@@ -1,10 +1,10 @@
 #include "app/measure_table.hpp"
 
 #include "app/gpu_choice.hpp"
-#include "app/parallel.hpp"
 #include "app/predictor.hpp"
 #include "input/timing_table.hpp"
 #include "report/units.hpp"
+#include "system/parallel.hpp"
 
 namespace wavecast {
 

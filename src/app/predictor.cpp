@@ -6,8 +6,12 @@
 #include "app/alternatives.hpp"
 #include "app/bare_source.hpp"
 #include "app/launch_flags.hpp"
+#include "app/profiled_launch.hpp"
+#include "input/found/any_file.hpp"
+#include "input/gpu_file.hpp"
 #include "input/timing_table.hpp"
 #include "input/work_table.hpp"
+#include "model/kernel/regroup.hpp"
 #include "model/support/math.hpp"
 #include "report/caveat_words.hpp"
 #include "report/occupancy_words.hpp"
@@ -26,8 +30,22 @@ std::vector<std::filesystem::path> paths_of(const LaunchFile& file, std::string_
 
 Work work_of(const LaunchFile& file, const ResolvedLaunch& resolved, const Gpu& gpu) {
   return at_place(file.root().find("work")->place(), [&] {
-    return to_work(resolved.description.value(), resolved.launch, geometry_of(gpu.arch));
+    Work work = to_work(resolved.description.value(), resolved.launch, geometry_of(gpu.arch));
+    work.may_be_faster = work.may_be_slower = file.doubt_factor;
+    return work;
   });
+}
+
+MemoryGeometry traced_geometry(const Architecture& arch) {
+  return geometry_of(arch.vendor == Vendor::nvidia ? arch
+                                                   : bare_architecture(cuda_target(arch)).arch);
+}
+
+Work work_on(const Gpu& gpu, const StoredTrace& stored) {
+  const Work& work = stored.trace.work.value();
+  return gpu.arch.vendor == Vendor::nvidia
+             ? work
+             : regrouped(work, traced_geometry(gpu.arch), geometry_of(gpu.arch));
 }
 
 // Advice is worth about as much tracing as a few launches take, and a few compiles.
@@ -63,6 +81,7 @@ void warn_of_limits(const Scenario& scenario, Prediction& prediction) {
 
 LaunchFile Predictor::open(const LaunchChoice& choice, const Gpu& gpu) {
   if (is_source(choice.path)) return launch_from_flags(choice, gpu, *this);
+  if (is_ncu_profile(choice.path)) return launch_from_profile(choice, gpu);
   const SourceFlags& source = choice.source;
   if (source.kernel || !source.defines.empty() || !source.include_folders.empty())
     throw Error(choice.path, "--kernel, --define and --include go with a source, not a launch file",
@@ -101,7 +120,7 @@ void Predictor::compile(const LaunchFile& file, const Gpu& gpu, ResolvedLaunch& 
   const Node* flags = file.root().find("flags");
   CompileRequest request = {path,
                             file.kernel_name(resolved.names),
-                            gpu.arch.name,
+                            cuda_target(gpu.arch),
                             paths_of(file, "include"),
                             paths_of(file, "preinclude"),
                             flags == nullptr ? std::vector<std::string>{} : flags->as_strings(),
@@ -113,8 +132,11 @@ void Predictor::compile(const LaunchFile& file, const Gpu& gpu, ResolvedLaunch& 
   resolved.compiled = at_place((kernel == nullptr ? source : kernel)->place(), [&] {
     return goes_without ? Compiler::unassembled(request) : compiler_.compile(request);
   });
-  resolved.launch.resources = resolved.compiled->kernel.resources;
-  if (architecture_number(resolved.compiled->architecture) != architecture_number(gpu.arch.name) &&
+  Resources& resources = resolved.launch.resources = resolved.compiled->kernel.resources;
+  // Another vendor's compiler would spill, rather than ask for more than there is.
+  if (gpu.arch.vendor != Vendor::nvidia && resources.registers)
+    resources.registers = std::min(*resources.registers, gpu.arch.max_registers_per_thread);
+  if (!is_same_architecture(resolved.compiled->architecture, gpu.arch) &&
       file.root().find("registers") == nullptr) {
     resolved.warnings.push_back(
         text("The kernel is compiled for {}, so its register count on {} is an estimate. --regs "
@@ -128,6 +150,11 @@ ResolvedLaunch Predictor::resolve(const LaunchFile& file, const Gpu& gpu,
   const Node& root = file.root();
   ResolvedLaunch resolved;
   resolved.notes = file.notes;
+  resolved.warnings = file.warnings;
+  if (!file.compiled_for.empty() && !is_same_architecture(file.compiled_for, gpu.arch))
+    resolved.warnings.push_back(text(
+        "The kernel was profiled on {}, so its registers and instructions on {} are estimates.",
+        file.compiled_for, gpu.arch.name));
   Names& names = resolved.names = file.names(params, gpu);
   file.check_requirements(names);
   Launch& launch = resolved.launch;
@@ -173,7 +200,7 @@ std::optional<StoredTrace> Predictor::trace_of(const LaunchFile& file,
     return StoredTrace{
         compiled.architecture, launch.grid, launch.block,
         traces_.trace(compiled, launch, traces_.arguments(compiled, file, resolved.names),
-                      geometry_of(gpu.arch), cold)};
+                      traced_geometry(gpu.arch), cold)};
   });
 }
 
@@ -199,7 +226,7 @@ std::vector<Alternative> Predictor::other_parameters(const LaunchFile& file,
                      trace_of(file, other, gpu, scenario.cold)) {
         effort += stored->trace.effort;
         if (stored->trace.gives_time())
-          alternatives.push_back({change, other.launch, *stored->trace.work});
+          alternatives.push_back({change, other.launch, work_on(gpu, *stored)});
       }
     } catch (const Error& error) {
       // A value that the file or the kernel does not allow is simply no advice.
@@ -235,13 +262,17 @@ Prediction Predictor::predict(const LaunchFile& file, const Gpu& gpu, const Para
       return prediction;
     }
     describe_caveats(prediction.trace->trace.caveats, prediction);
-    if (!resolved.compiled &&
-        architecture_number(prediction.trace->architecture) != architecture_number(gpu.arch.name))
+    if (!resolved.compiled && !is_same_architecture(prediction.trace->architecture, gpu.arch))
       prediction.warnings.push_back(text(
           "The kernel was traced for {}, so its registers and instructions on {} are estimates.",
           prediction.trace->architecture, gpu.arch.name));
     if (!prediction.trace->trace.gives_time()) return prediction;
-    scenario.work = *prediction.trace->trace.work;
+    scenario.work = work_on(gpu, *prediction.trace);
+    if (gpu.arch.vendor != Vendor::nvidia)
+      prediction.notes.push_back(
+          text("The kernel was traced as CUDA, and its threads regrouped {} at a time. This "
+               "vendor's compiler would give other instructions.",
+               gpu.arch.warp_threads));
   }
   warn_of_limits(scenario, prediction);
   const AlternativeSource alternatives = [&](const std::vector<Finding>& findings) {

@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "app/gpu_choice.hpp"
-#include "app/parallel.hpp"
 #include "app/predictor.hpp"
 #include "app/tune_space.hpp"
 #include "model/explain/ranking.hpp"
@@ -9,6 +8,7 @@
 #include "report/output_file.hpp"
 #include "report/tune_report.hpp"
 #include "report/units.hpp"
+#include "system/parallel.hpp"
 
 namespace wavecast {
 namespace {

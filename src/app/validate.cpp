@@ -3,7 +3,6 @@
 
 #include "app/commands.hpp"
 #include "app/gpu_choice.hpp"
-#include "app/parallel.hpp"
 #include "app/predictor.hpp"
 #include "input/embedded.hpp"
 #include "input/sample_file.hpp"
@@ -13,6 +12,7 @@
 #include "report/tune_report.hpp"
 #include "report/units.hpp"
 #include "report/validation_report.hpp"
+#include "system/parallel.hpp"
 
 namespace wavecast {
 namespace {

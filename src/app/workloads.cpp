@@ -4,7 +4,6 @@
 
 #include "app/gpu_choice.hpp"
 #include "app/launch_flags.hpp"
-#include "app/parallel.hpp"
 #include "input/timing_table.hpp"
 #include "input/value_list.hpp"
 #include "model/gpu/keys.hpp"
@@ -12,6 +11,7 @@
 #include "report/finding_words.hpp"
 #include "report/output_file.hpp"
 #include "report/units.hpp"
+#include "system/parallel.hpp"
 
 namespace wavecast {
 namespace {

@@ -28,6 +28,7 @@ void add_gpu_options(GpuChoice& gpu, Command& command);
 void add_set_option(std::vector<std::string>& settings, Command& command);
 void add_launch_flags(LaunchFlags& flags, Command& command);
 void add_source_flags(SourceFlags& flags, Command& command);
+void add_shape_options(LaunchFlags& flags, Typed& shapes, Command& command);
 // All but the file's own name.
 void add_launch_options(LaunchChoice& launch, Command& command);
 
@@ -38,6 +39,8 @@ Command sweep_command();
 Command tune_command();
 Command compare_command();
 Command simulate_command();
+Command inspect_command();
+Command check_command();
 Command gpus_command();
 Command measure_command();
 Command fit_command();

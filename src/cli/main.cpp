@@ -9,6 +9,7 @@
 #include "cli/interruption.hpp"
 #include "cli/parser.hpp"
 #include "report/render.hpp"
+#include "report/vendor_words.hpp"
 
 namespace wavecast {
 namespace {
@@ -74,16 +75,16 @@ Report run_with_progress(const Command& command) {
 }
 
 Status run(const std::vector<std::string>& arguments) {
-  const std::vector<Command> commands = {occupancy_command(), init_command(),    analyze_command(),
-                                         sweep_command(),     tune_command(),    compare_command(),
-                                         simulate_command(),  gpus_command(),    measure_command(),
-                                         fit_command(),       validate_command()};
+  const std::vector<Command> commands = {
+      occupancy_command(), init_command(),     analyze_command(), sweep_command(), tune_command(),
+      compare_command(),   simulate_command(), inspect_command(), check_command(), gpus_command(),
+      measure_command(),   fit_command(),      validate_command()};
   const Invocation invocation = parse_arguments(commands, arguments);
   if (invocation.command == nullptr) {
     print(invocation.message);
     return answered;
   }
-  const Report report = run_with_progress(*invocation.command);
+  const Report report = in_vendor_words(run_with_progress(*invocation.command));
   switch (invocation.format) {
     case Format::text: print(render_text(report, terminal_style())); break;
     case Format::json: print(render_json(report)); break;

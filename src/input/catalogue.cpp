@@ -19,7 +19,9 @@ std::vector<std::string> words_of(std::string_view name) {
       plain, [](char c) { return std::isalnum(static_cast<unsigned char>(c)) == 0; }, ' ');
   std::vector<std::string> words = split(plain, ' ');
   std::erase_if(words, [](const std::string& word) {
-    return word.empty() || word == "nvidia" || word == "geforce" || word == "tesla";
+    constexpr auto brands = std::to_array<std::string_view>(
+        {"", "nvidia", "geforce", "tesla", "amd", "radeon", "instinct", "apple", "intel"});
+    return std::ranges::find(brands, word) != brands.end();
   });
   return words;
 }

@@ -2,22 +2,13 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
-#include <cmath>
 
+#include "input/numbers.hpp"
 #include "model/support/error.hpp"
 #include "model/support/text.hpp"
 
 namespace wavecast {
 namespace {
-
-std::string without(std::string cell, std::string_view unwanted, std::string_view instead = "") {
-  for (size_t at = cell.find(unwanted); at != std::string::npos;
-       at = cell.find(unwanted, at + instead.size())) {
-    cell.replace(at, unwanted.size(), instead);
-  }
-  return cell;
-}
 
 std::vector<CsvTable::Row> split_rows(std::string_view source, char separator) {
   std::vector<CsvTable::Row> rows = {{1, {""}}};
@@ -39,9 +30,10 @@ std::vector<CsvTable::Row> split_rows(std::string_view source, char separator) {
       rows.push_back({line, {""}});
     }
   }
+  rows.back().in_quotes = quoted;
   for (CsvTable::Row& row : rows) {
     for (std::string& cell : row.cells)
-      cell = trimmed(without(without(cell, "\u00a0", " "), "\u200b"));
+      cell = trimmed(replaced(replaced(cell, "\u00a0", " "), "\u200b"));
   }
   return rows;
 }
@@ -53,18 +45,6 @@ std::vector<std::string> as_column_names(std::vector<std::string> cells) {
         cell, [](char c) { return c == ' ' || c == '-'; }, '_');
   }
   return cells;
-}
-
-// The mark that this cell shows to be the decimal one. 1,234 and 1.234 show nothing.
-std::optional<char> shown_decimal_mark(const std::string& cell) {
-  const size_t last = cell.find_last_of(".,");
-  if (last == std::string::npos) return std::nullopt;
-  const char mark = cell[last];
-  const char other = mark == '.' ? ',' : '.';
-  if (cell.find(other) != std::string::npos) return mark;
-  if (cell.find(mark) != last) return other;
-  if (cell.size() - last != 4 || last > 3 || cell.front() == '0') return mark;
-  return std::nullopt;
 }
 
 }  // namespace
@@ -84,6 +64,8 @@ std::optional<CsvTable> CsvTable::find(const TextFile& file,
     table.file_ = file.name;
     table.columns_ = as_column_names(header->cells);
     table.decimal_marks_.resize(table.columns_.size());
+    table.is_cut_short_ = header + 1 != rows.end() && rows.back().in_quotes;
+    if (table.is_cut_short_) rows.pop_back();
     for (auto row = header + 1; row != rows.end(); ++row) {
       while (!row->cells.empty() && row->cells.back().empty()) row->cells.pop_back();
       if (row->cells.empty() || row->cells.front().starts_with('#')) continue;
@@ -134,14 +116,8 @@ std::optional<double> CsvTable::number(size_t row, std::string_view column) cons
                 text("{} '{}' could have a decimal mark or a thousands separator", column, written),
                 "Write one value in that column with more or fewer than three decimals.");
   }
-  std::string plain = without(written, "\u202f");
-  std::erase_if(plain,
-                [&](char c) { return c == ' ' || c == '\'' || c == (mark == ',' ? '.' : ','); });
-  std::ranges::replace(plain, ',', '.');
-  if (plain.starts_with('+')) plain.erase(0, 1);
-  double value = 0;
-  const auto [end, failure] = std::from_chars(plain.data(), plain.data() + plain.size(), value);
-  if (failure != std::errc{} || end != plain.data() + plain.size() || !std::isfinite(value)) {
+  const std::optional<double> value = parse_decimal(written, mark.value_or('.'));
+  if (!value) {
     throw Error(place(row), text("{} '{}' is not a number", column, written),
                 "Give a plain number, or leave the cell empty.");
   }

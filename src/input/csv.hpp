@@ -17,6 +17,10 @@ class CsvTable {
                                       const std::vector<std::string>& required);
 
   size_t rows() const { return rows_.size(); }
+  // In lower case, with _ for each blank and dash.
+  const std::vector<std::string>& columns() const { return columns_; }
+  // Whether it ended within quotes. That last row is left out.
+  bool is_cut_short() const { return is_cut_short_; }
   std::string place(size_t row) const;
   // Empty if the table has no such column.
   std::string cell(size_t row, std::string_view column) const;
@@ -26,6 +30,7 @@ class CsvTable {
   struct Row {
     int line = 0;
     std::vector<std::string> cells;
+    bool in_quotes = false;
   };
 
  private:
@@ -34,6 +39,7 @@ class CsvTable {
   std::string file_;
   std::vector<std::string> columns_;
   std::vector<Row> rows_;
+  bool is_cut_short_ = false;
   std::vector<std::optional<char>> decimal_marks_;  // By column, where its cells show it.
 };
 

@@ -8,6 +8,7 @@
 #include <map>
 #include <memory>
 
+#include "input/found/found.hpp"
 #include "input/line_table.hpp"
 #include "model/support/error.hpp"
 #include "model/support/text.hpp"
@@ -19,17 +20,19 @@ namespace {
 enum Attribute : uint8_t {
   max_threads = 0x05,
   required_threads = 0x10,
+  frame_size = 0x11,
   parameter_info = 0x17,
   register_count = 0x2f,
   blocks_per_cluster = 0x3d,
   large_parameter_info = 0x45,
   barrier_count = 0x4c,
+  annotations = 0x55,
 };
 
 constexpr uint8_t sized_format = 4;  // Other formats hold their value in the record's head.
 constexpr uint8_t entry_point_mark = 0x10;
-constexpr int first_with_reserve_in_section = 90;
-constexpr int64_t reserve_bytes = 1024;
+constexpr uint32_t spill_annotation = 1;
+constexpr int first_abi_with_annotations = 8;
 
 struct Section {
   GElf_Shdr header{};
@@ -75,6 +78,8 @@ void read_own_attributes(std::string_view bytes, CubinKernel& kernel) {
     if (attribute == blocks_per_cluster)
       kernel.cluster_blocks =
           static_cast<int>(std::min<int64_t>(shape_in(payload).count(), 1 << 20));
+    if (attribute == annotations && !payload.empty() && word_at(payload, 0) == spill_annotation)
+      kernel.spills = true;
     if (attribute == barrier_count) kernel.resources.barriers = static_cast<int>(value & 0xff);
     if (attribute != parameter_info && attribute != large_parameter_info) return;
     const size_t ordinal = word_at(payload, 1) & 0xffff;
@@ -86,7 +91,7 @@ void read_own_attributes(std::string_view bytes, CubinKernel& kernel) {
 
 class Reader {
  public:
-  explicit Reader(std::string& bytes) : elf_(open(bytes), elf_end) {
+  explicit Reader(std::string_view bytes) : elf_(open(bytes), elf_end) {
     size_t names = 0;
     if (!elf_ || gelf_getehdr(elf_.get(), &header_) == nullptr) throw corrupt();
     if (header_.e_machine != EM_CUDA) {
@@ -99,8 +104,7 @@ class Reader {
       Section section = {{}, {}, elf_ndxscn(scn)};
       if (gelf_getshdr(scn, &section.header) == nullptr) throw corrupt();
       if (section.header.sh_type != SHT_NOBITS && section.header.sh_offset <= bytes.size()) {
-        section.bytes =
-            std::string_view(bytes).substr(section.header.sh_offset, section.header.sh_size);
+        section.bytes = bytes.substr(section.header.sh_offset, section.header.sh_size);
       }
       if (section.header.sh_type == SHT_SYMTAB) symbols_ = scn;
       sections_[string_at(names, section.header.sh_name)] = section;
@@ -114,10 +118,14 @@ class Reader {
                             0xff);
   }
 
+  bool is_linked() const { return header_.e_type != ET_REL; }
+
   std::vector<CubinKernel> kernels() {
     std::map<uint32_t, int> registers_by_symbol;
+    std::map<uint32_t, uint32_t> frames_by_symbol;
     for_each_attribute(sections_[".nv.info"].bytes, [&](uint8_t attribute, uint32_t,
                                                         std::string_view payload) {
+      if (attribute == frame_size) frames_by_symbol[word_at(payload, 0)] = word_at(payload, 1);
       if (attribute == register_count)
         registers_by_symbol[word_at(payload, 0)] = static_cast<int>(word_at(payload, 1) & 0xffff);
     });
@@ -135,6 +143,12 @@ class Reader {
       const auto registers = registers_by_symbol.find(static_cast<uint32_t>(index));
       if (registers != registers_by_symbol.end())
         found.back().resources.registers = registers->second;
+      if (const auto frame = frames_by_symbol.find(static_cast<uint32_t>(index));
+          frame != frames_by_symbol.end())
+        found.back().stack_bytes = frame->second;
+      if (!found.back().spills && (found.back().stack_bytes == 0 ||
+                                   header_.e_ident[EI_ABIVERSION] >= first_abi_with_annotations))
+        found.back().spills = false;
     }
     return found;
   }
@@ -162,9 +176,9 @@ class Reader {
   }
 
  private:
-  static Elf* open(std::string& bytes) {
-    elf_version(EV_CURRENT);
-    return elf_memory(bytes.data(), bytes.size());
+  static Elf* open(std::string_view bytes) {
+    [[maybe_unused]] static const unsigned version = elf_version(EV_CURRENT);
+    return elf_memory(const_cast<char*>(bytes.data()), bytes.size());  // It only reads.
   }
 
   std::string string_at(size_t section, size_t offset) const {
@@ -182,9 +196,8 @@ class Reader {
     kernel.resources.barriers = static_cast<int>(code.sh_flags >> 20 & 0x1f);
     const auto shared = static_cast<int64_t>(
         std::min<uint64_t>(sections_[".nv.shared." + name].header.sh_size, 1U << 30));
-    const bool has_reserve = architecture() >= first_with_reserve_in_section &&
-                             header_.e_type != ET_REL && shared >= reserve_bytes;
-    kernel.resources.static_shared_bytes = shared - (has_reserve ? reserve_bytes : 0);
+    kernel.resources.static_shared_bytes =
+        is_linked() ? without_reserve(shared, std::to_string(architecture())) : shared;
     read_own_attributes(sections_[".nv.info." + name].bytes, kernel);
     return kernel;
   }
@@ -192,21 +205,21 @@ class Reader {
   std::unique_ptr<Elf, int (*)(Elf*)> elf_;
   GElf_Ehdr header_{};
   Elf_Scn* symbols_ = nullptr;
-  std::map<std::string, Section> sections_;
+  std::unordered_map<std::string, Section> sections_;
 };
 
 }  // namespace
 
 bool is_elf(std::string_view bytes) { return bytes.starts_with(ELFMAG); }
 
-trace::MachineCode read_machine_code(std::string bytes, const std::string& kernel) {
+trace::MachineCode read_machine_code(std::string_view bytes, const std::string& kernel) {
   return Reader(bytes).machine_code(kernel);
 }
 
-Cubin read_cubin(std::string bytes, const std::string& name) {
+Cubin read_cubin(std::string_view bytes, const std::string& name) {
   return at_place(name, [&] {
     Reader reader(bytes);
-    return Cubin{text("sm_{}", reader.architecture()), reader.kernels()};
+    return Cubin{text("sm_{}", reader.architecture()), reader.kernels(), reader.is_linked()};
   });
 }
 

@@ -14,9 +14,9 @@ namespace wavecast {
 namespace {
 
 const std::vector<std::string>& other_keys() {
-  static const std::vector<std::string> keys = {"name",          "aliases",  "source",
-                                                "architecture",  "like",     "sm_groups",
-                                                "carveouts_kib", "fitted_to"};
+  static const std::vector<std::string> keys = {"name",          "aliases",   "source",
+                                                "architecture",  "like",      "sm_groups",
+                                                "carveouts_kib", "fitted_to", "compute_units"};
   return keys;
 }
 
@@ -42,14 +42,32 @@ Parameter read_parameter(const Node& node, Origin plain_origin) {
   return parameter;
 }
 
+// The keys of an architecture that are not single numbers. False for any other key.
+bool apply_description(const Node& node, Architecture& arch) {
+  std::vector<int>* list = node.key == "carveouts_kib"      ? &arch.carveouts_kib
+                           : node.key == "shared_steps_kib" ? &arch.shared_steps_kib
+                           : node.key == "warp_widths"      ? &arch.warp_widths
+                                                            : nullptr;
+  if (list != nullptr) {
+    *list = whole_numbers(node, 0);
+    std::ranges::sort(*list);
+  } else if (node.key == "vendor") {
+    arch.vendor = from_name<Vendor>(node.as_string(), "vendor");
+  } else if (node.key == "relative") {
+    arch.relative = node.as_string();
+  } else if (node.key == "sm_name" || node.key == "estimate") {
+    (node.key == "sm_name" ? arch.sm_name : arch.estimate) = node.as_string();
+  } else {
+    return false;
+  }
+  return true;
+}
+
 // `wanted` picks among the numeric keys.
 void apply_keys(const Node& root, Origin plain_origin, Gpu& gpu,
                 const std::function<bool(const std::string&)>& wanted) {
   for (const Node& node : root.as_table()) {
-    if (node.key == "carveouts_kib") {
-      gpu.arch.carveouts_kib = whole_numbers(node, 0);
-      std::ranges::sort(gpu.arch.carveouts_kib);
-    }
+    if (apply_description(node, gpu.arch)) continue;
     if (std::ranges::find(other_keys(), node.key) != other_keys().end() || !wanted(node.key))
       continue;
     try {
@@ -74,7 +92,9 @@ std::string known_architecture(std::string_view spelling) {
   std::vector<std::string> known = embedded_stems("architectures");
   std::string name = architecture_name(spelling).value_or(std::string(spelling));
   if (std::ranges::find(known, name) != known.end()) return name;
-  std::ranges::sort(known, {}, architecture_number);
+  std::ranges::sort(known, {}, [](const std::string& one) {
+    return std::pair(one.substr(0, 2), architecture_number(one));
+  });
   throw Error("", text("unknown architecture '{}'", spelling),
               text("Choose from: {}.", join(known, ", ")));
 }
@@ -87,6 +107,7 @@ Gpu spec_sheet_alone(const DeviceFacts& device) {
   gpu.dram_gb_per_s = device.dram_gb_per_s;
   gpu.dram_gib = device.dram_gib;
   gpu.caches.front().mib = device.l2_mib;
+  gpu.caches.back().mib = device.l3_mib;
   return gpu;
 }
 
@@ -115,6 +136,30 @@ std::optional<Gpu> nearest_measured(const DeviceFacts& device) {
   return nearest;
 }
 
+// Nothing if its architecture names no relative, or it is that relative itself.
+std::optional<Gpu> estimated_from_own_vendor(const DeviceFacts& device) {
+  const std::string id = bare_architecture(device.architecture).arch.relative;
+  if (id.empty()) return std::nullopt;
+  const Node root = parse_document(find_embedded("gpus/" + id + ".toml").value());
+  if (root.string_or("name", "") == device.name) return std::nullopt;
+  Gpu gpu = with_spec_sheet(device);
+  estimate_from(read_gpu(root, id), gpu, false);
+  gpu.estimated_from = id;
+  apply_architecture(known_architecture(device.architecture), gpu, [&](const std::string& key) {
+    return find_parameter(key) == nullptr || root.find(key) == nullptr;
+  });
+  return gpu;
+}
+
+// AMD's spec sheets count CUs, of which RDNA's SM has two.
+int sms_of_units(const Node& table, const Architecture& arch) {
+  const Node& units = *table.find("compute_units");
+  if (table.find("sms") != nullptr)
+    throw units.error("'sms' and 'compute_units' cannot both be given", "Keep one of them.");
+  return static_cast<int>(evaluate(units, {}, {1.0L * arch.compute_units_per_sm, 65536, true})) /
+         arch.compute_units_per_sm;
+}
+
 std::vector<int> read_groups(const Node& node, int sms) {
   std::vector<int> groups = whole_numbers(node, 1);
   const int64_t sum = std::accumulate(groups.begin(), groups.end(), int64_t{0});
@@ -127,6 +172,15 @@ std::vector<int> read_groups(const Node& node, int sms) {
 
 std::optional<std::string> architecture_name(std::string_view spelling) {
   std::string digits = lowercase(trimmed(spelling));
+  // AMD's tools put a triple before a target, and its features after it.
+  if (const size_t at = digits.find("gfx"); at != std::string::npos) {
+    const std::string target = digits.substr(at, digits.find(':', at) - at);
+    if (target.find_first_not_of("0123456789abcdef", 3) == std::string::npos &&
+        (at == 0 || digits.starts_with("amdgcn")))
+      return target;
+  }
+  if (!digits.starts_with("sm_") && find_embedded("architectures/" + digits + ".toml"))
+    return digits;
   bool marked = digits.find('.') != std::string::npos;
   for (const std::string_view prefix : {"sm_", "sm-", "sm", "compute_", "cc"}) {
     if (!digits.starts_with(prefix)) continue;
@@ -160,13 +214,16 @@ DeviceFacts read_spec_sheet(const Node& table) {
     const double number = architecture.as_number();
     return known_architecture(number < 20 ? text("{:.1f}", number) : text("{}", number));
   });
-  for (const char* key : {"sms", "clock_mhz", "dram_gb_per_s", "l2_mib"})
-    table.require(key, remedy);
+  const Node* units = table.find("compute_units");
+  if (units == nullptr) table.require("sms", remedy);
+  for (const char* key : {"clock_mhz", "dram_gb_per_s", "l2_mib"}) table.require(key, remedy);
   const std::vector<std::string> spec_keys = gpu_keys(KeyKind::spec_sheet);
   Gpu gpu;
   apply_keys(table, Origin::given, gpu, [&](const std::string& key) {
     return std::ranges::find(spec_keys, key) != spec_keys.end();
   });
+  if (units != nullptr)
+    gpu.layout = {sms_of_units(table, bare_architecture(device.architecture).arch), {}};
   device.name = table.string_or("name", "an unnamed GPU");
   device.layout = gpu.layout;
   if (const Node* groups = table.find("sm_groups"))
@@ -175,6 +232,7 @@ DeviceFacts read_spec_sheet(const Node& table) {
   device.dram_gb_per_s = gpu.dram_gb_per_s;
   device.dram_gib = gpu.dram_gib;
   device.l2_mib = gpu.caches.front().mib;
+  device.l3_mib = gpu.caches.back().mib;
   return device;
 }
 
@@ -185,6 +243,7 @@ Gpu typical_gpu(const DeviceFacts& device) {
 }
 
 Gpu estimated_gpu(const DeviceFacts& device) {
+  if (std::optional<Gpu> gpu = estimated_from_own_vendor(device)) return std::move(*gpu);
   const std::optional<Gpu> relative = nearest_measured(device);
   if (!relative) return typical_gpu(device);
   Gpu gpu = with_spec_sheet(device);
@@ -219,6 +278,7 @@ Gpu read_gpu(const Node& root, const std::string& id, GpuDetail detail) {
     gpu = root.find("fitted_to") == nullptr ? estimated_gpu(device) : typical_gpu(device);
   }
   apply_keys(root, Origin::given, gpu, any_key);
+  if (root.find("compute_units") != nullptr) gpu.layout = {sms_of_units(root, gpu.arch), {}};
   if (const Node* groups = root.find("sm_groups"))
     gpu.layout.groups = read_groups(*groups, gpu.layout.sms);
   if (const Node* digests = root.find("fitted_to")) gpu.fitted_to = digests->as_strings();

@@ -46,6 +46,9 @@ class LaunchFile {
 
   // What was assumed in making it, where no file was given.
   std::vector<std::string> notes;
+  std::vector<std::string> warnings;
+  std::string compiled_for;  // The architecture that its registers are for, if a profile says.
+  double doubt_factor = 1;   // By which its own work widens the range.
 
  private:
   Node root_;

@@ -59,7 +59,7 @@ SampleSet read_samples(const Node& root) {
   root.allow_only({"complete", "device", "residency", "samples"});
   const Node& device = root.require("device", remedy());
   device.allow_only({"name", "architecture", "sms", "clock_mhz", "dram_gb_per_s", "dram_gib",
-                     "l2_mib", "sm_groups", "driver"});
+                     "l2_mib", "l3_mib", "compute_units", "sm_groups", "driver"});
   SampleSet set;
   set.device = read_spec_sheet(device);
   set.device.driver = device.string_or("driver", "");

@@ -69,29 +69,32 @@ void unify_line_ends(std::string& text) {
 
 }  // namespace
 
+Error too_large(const std::string& path, size_t max_bytes) {
+  return {path, text("is larger than the limit of {} MiB", max_bytes >> 20),
+          "Check that it is the file you meant."};
+}
+
+Error unreadable(const std::string& path) {
+  if (errno == ENOENT) return {path, "there is no such file", remedy_for_missing(path)};
+  return {path, text("cannot be read: {}", std::strerror(errno)), "Check its permissions."};
+}
+
 std::string read_bytes(const std::string& path, size_t max_bytes) {
-  const auto too_large = [&] {
-    return Error(path, text("is larger than the limit of {} MiB", max_bytes >> 20),
-                 "Check that it is the file you meant.");
-  };
   std::error_code unknown;
   if (fs::is_directory(path, unknown)) throw Error(path, "is a folder", "Name a file in it.");
   const uintmax_t size = fs::file_size(path, unknown);
-  if (!unknown && size > max_bytes) throw too_large();
+  if (!unknown && size > max_bytes) throw too_large(path, max_bytes);
   const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "rb"), std::fclose);
-  if (!file && errno == ENOENT)
-    throw Error(path, "there is no such file", remedy_for_missing(path));
+  if (!file) throw unreadable(path);
   std::string bytes;
   std::array<char, 1 << 16> piece{};
-  while (file) {
+  while (true) {
     const size_t count = std::fread(piece.data(), 1, piece.size(), file.get());
     if (count == 0) break;
     bytes.append(piece.data(), count);
-    if (bytes.size() > max_bytes) throw too_large();
+    if (bytes.size() > max_bytes) throw too_large(path, max_bytes);
   }
-  if (!file || std::ferror(file.get()) != 0) {
-    throw Error(path, text("cannot be read: {}", std::strerror(errno)), "Check its permissions.");
-  }
+  if (std::ferror(file.get()) != 0) throw unreadable(path);
   return bytes;
 }
 

@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <string>
 
+#include "model/support/error.hpp"
+
 namespace wavecast {
 
 struct TextFile {
@@ -12,6 +14,10 @@ struct TextFile {
 };
 
 inline constexpr size_t max_text_bytes = size_t{64} << 20;
+
+Error too_large(const std::string& path, size_t max_bytes);
+// For the failure that errno holds.
+Error unreadable(const std::string& path);
 
 // Refuses a file of more than `max_bytes` without reading it.
 std::string read_bytes(const std::string& path, size_t max_bytes);

@@ -18,6 +18,8 @@ std::pair<std::string, std::string> split_assignment(std::string_view assignment
 std::optional<std::vector<KernelTiming>> read_timings(const TextFile& file) {
   const std::optional<CsvTable> table = CsvTable::find(file, {"kernel", "time_us"});
   if (!table) return std::nullopt;
+  if (table->is_cut_short())
+    throw Error(file.name, "ends within quotes", "Close them, or copy the whole file again.");
   std::vector<KernelTiming> timings;
   for (size_t row = 0; row < table->rows(); ++row) {
     KernelTiming timing = {

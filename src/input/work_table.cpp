@@ -69,13 +69,17 @@ AccessDescription read_access(const Node& table, const Names& names) {
 }  // namespace
 
 std::vector<std::string> launch_keys() {
-  return {"block",    "grid",     "registers", "static_shared", "dynamic_shared",
-          "barriers", "carveout", "cluster",   "cooperative",   "work"};
+  return {"block",    "grid",    "registers",   "static_shared", "dynamic_shared", "barriers",
+          "carveout", "cluster", "cooperative", "work",          "agprs",          "sgprs"};
 }
 
 void read_resources(const Node& table, const Names& names, Resources& resources) {
   if (const Node* node = table.find("registers"))
     resources.registers = static_cast<int>(evaluate(*node, names, small_count));
+  if (const Node* node = table.find("agprs"))
+    resources.accumulator_registers = static_cast<int>(evaluate(*node, names, small_count));
+  if (const Node* node = table.find("sgprs"))
+    resources.scalar_registers = static_cast<int>(evaluate(*node, names, small_count));
   if (const Node* node = table.find("static_shared"))
     resources.static_shared_bytes = static_cast<int64_t>(evaluate(*node, names, byte_count));
   if (const Node* node = table.find("barriers"))

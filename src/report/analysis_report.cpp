@@ -93,7 +93,7 @@ Report analysis_report(const std::string& kernel, const ChosenGpu& chosen,
   const Analysis& analysis = *prediction.analysis;
   describe_timing_origin(scenario.gpu, report);
   report.verdict = text("{} on {}: {}{} (likely {}), bound by {}.", kernel, chosen.title(),
-                        overall_origin(scenario.gpu) == Origin::estimated ? "an estimated " : "",
+                        overall_origin(scenario.gpu) != Origin::measured ? "an estimated " : "",
                         time_words(analysis.time.time_ns / 1e3),
                         time_range_words(analysis.low_ns / 1e3, analysis.high_ns / 1e3),
                         cause_words(analysis.time.bound));

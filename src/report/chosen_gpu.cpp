@@ -47,6 +47,8 @@ std::string kept_words(const std::vector<std::string>& keys) {
 }
 
 void describe_gpu(const ChosenGpu& chosen, Report& report) {
+  report.vocabulary = chosen.vocabulary();
+  add_new(report.notes, chosen.notes);
   Value changes = Value::list();
   std::vector<std::string> keys;
   std::vector<std::string> words;
@@ -70,12 +72,23 @@ void describe_gpu(const ChosenGpu& chosen, Report& report) {
 void describe_timing_origin(const Gpu& gpu, Report& report) {
   const Origin origin = overall_origin(gpu);
   report.data.set("time_origin", name_of(origin));
-  if (origin != Origin::estimated || !gpu.fitted_to.empty()) return;
+  Per<Origin, size_t> counts;
+  for (const ParameterInfo& info : timing_parameters())
+    counts[info.of(gpu).origin] += info.applies_to(gpu) ? 1 : 0;
+  if (counts[Origin::measured] > counts[Origin::estimated]) return;
+  std::vector<std::string> known;
+  if (counts[Origin::measured] > 0)
+    known.push_back(text("{} are fitted to measurements", counts[Origin::measured]));
+  if (counts[Origin::published] > 0)
+    known.push_back(text("{} are from published figures", counts[Origin::published]));
+  known.push_back(text("{} are scaled{} by the spec sheet", counts[Origin::estimated],
+                       gpu.estimated_from.empty() ? "" : " from " + gpu.estimated_from));
   report.notes.push_back(
-      text("Times are estimates: this GPU was not measured, so its timing is scaled{} by the spec "
-           "sheet and the range is wider. "
-           "On the card itself, 'wavecast measure' and 'wavecast fit' replace the estimates.",
-           gpu.estimated_from.empty() ? "" : " from " + gpu.estimated_from));
+      text("Times are estimates, and the range is wider: of this GPU's timing parameters, {}. On "
+           "the card itself, {} replace the estimates.",
+           in_words(known),
+           gpu.arch.vendor == Vendor::nvidia ? "'wavecast measure' and 'wavecast fit'"
+                                             : "a table of your own times and 'wavecast fit'"));
 }
 
 }  // namespace wavecast

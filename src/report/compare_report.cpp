@@ -85,6 +85,7 @@ bool keeps_up(double speedup, double ratio) { return ratio < 1.1 || speedup >= 0
 Report compare_report(const GpuComparison& comparison) {
   Report report;
   const ComparedGpu& first = comparison.gpus.front();
+  report.vocabulary = shared_vocabulary(comparison.gpus);
   const ComparedGpu* fastest = nullptr;
   Table table = {{"GPU", ">Time", ">Speed-up", "Bound by", "Helped most by"}, {}};
   Entries shortfalls;
@@ -101,7 +102,7 @@ Report compare_report(const GpuComparison& comparison) {
     }
     if (fastest == nullptr || analysis->time.time_ns < fastest->prediction.analysis->time.time_ns)
       fastest = &one;
-    const bool estimated = overall_origin(one.gpu.gpu) == Origin::estimated;
+    const bool estimated = overall_origin(one.gpu.gpu) != Origin::measured;
     if (estimated)
       add_new(report.notes, {"~ marks an estimate: that GPU was not measured, and its timing is "
                              "scaled by its spec sheet."});
@@ -118,7 +119,7 @@ Report compare_report(const GpuComparison& comparison) {
       fastest == nullptr
           ? text("{} has no time on any of these GPUs.", comparison.kernel)
           : text("{} is fastest on {}: {}{}.", comparison.kernel, fastest->gpu.title(),
-                 overall_origin(fastest->gpu.gpu) == Origin::estimated ? "an estimated " : "",
+                 overall_origin(fastest->gpu.gpu) != Origin::measured ? "an estimated " : "",
                  time_words(comparison.anchor_factor * fastest->prediction.analysis->time.time_ns /
                             1e3));
   report.sections.push_back({"", table});

@@ -65,7 +65,8 @@ class Narrator {
       case Cause::cache_capacity:
         return text(
             "The launch touches {} and L2 holds {}, so data is evicted before it is used again.",
-            size_words(footprint_bytes(scenario_.work)), size_words(gpu_.caches.back().mib * mib));
+            size_words(footprint_bytes(scenario_.work)),
+            size_words(gpu_.caches[gpu_.cache_levels() - 1].mib * mib));
       case Cause::tlb_reach:
         return text(
             "Scattered accesses range over more than the {} that address translation covers.",
@@ -295,7 +296,7 @@ std::optional<std::string> first_fix_words(const Scenario& scenario) {
   const std::vector<Fix> fixes =
       nearest_fixes(scenario.gpu.arch, scenario.gpu.layout, query_of(scenario.launch));
   if (fixes.empty()) return std::nullopt;
-  return fix_words(fixes.front());
+  return fix_words(fixes.front(), scenario.gpu.arch.vendor);
 }
 
 }  // namespace wavecast

@@ -1,5 +1,6 @@
 #include "report/gpu_file.hpp"
 
+#include "model/gpu/keys.hpp"
 #include "model/gpu/parameters.hpp"
 #include "report/toml_text.hpp"
 
@@ -11,22 +12,41 @@ std::string string_list(std::vector<std::string> values) {
   return "[" + join(values, ", ") + "]";
 }
 
+std::string parameter_line(const ParameterInfo& info, const Gpu& gpu) {
+  const Parameter& parameter = info.of(gpu);
+  return text("{} = {{ value = {:.6g}, origin = \"{}\"{} }}\n", info.key, parameter.value,
+              name_of(parameter.origin),
+              parameter.uncertainty ? text(", uncertainty = {:.2g}", *parameter.uncertainty) : "");
+}
+
 }  // namespace
+
+std::string write_changes(const Gpu& listed, const Gpu& gpu) {
+  std::string file = text("# Made by 'wavecast fit'.\nversion = 1\nname = {}\nlike = {}\n",
+                          toml_string(gpu.name), toml_string(listed.id));
+  for (const KeyKind kind : {KeyKind::spec_sheet, KeyKind::architecture}) {
+    for (const std::string& key : gpu_keys(kind)) {
+      if (get_key(gpu, key) != get_key(listed, key))
+        file += text("{} = {}\n", key, get_key(gpu, key).value());
+    }
+  }
+  for (const ParameterInfo& info : timing_parameters()) {
+    if (info.of(gpu).value != info.of(listed).value) file += parameter_line(info, gpu);
+  }
+  return file;
+}
 
 std::string write_gpu(const Gpu& gpu) {
   std::string file =
       "# Made by 'wavecast fit'. 'wavecast gpus FILE' says what each key means.\nversion = 1\n";
   file += toml_spec_sheet({gpu.name, gpu.arch.name, gpu.layout, gpu.clock_mhz, gpu.dram_gb_per_s,
-                           gpu.dram_gib, gpu.caches.front().mib});
+                           gpu.dram_gib, gpu.caches.front().mib, "", gpu.caches.back().mib});
   if (!gpu.aliases.empty()) file += text("aliases = {}\n", string_list(gpu.aliases));
   file +=
       text("source = {}\nfitted_to = {}\n\n", toml_string(gpu.source), string_list(gpu.fitted_to));
   for (const ParameterInfo& info : timing_parameters()) {
-    const Parameter& parameter = info.of(gpu);
-    file +=
-        text("{} = {{ value = {:.6g}, origin = \"{}\"{} }}\n", info.key, parameter.value,
-             name_of(parameter.origin),
-             parameter.uncertainty ? text(", uncertainty = {:.2g}", *parameter.uncertainty) : "");
+    if (!info.applies_to(gpu)) continue;
+    file += parameter_line(info, gpu);
   }
   return file;
 }

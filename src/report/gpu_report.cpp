@@ -56,7 +56,7 @@ Report catalogue_report(const std::vector<Gpu>& gpus) {
   }
   Report report;
   report.verdict =
-      text("{}. Occupancy is exact on all; timing is measured on {} and estimated on the rest.",
+      text("{}. Timing is measured on {}, and from published figures or estimated on the rest.",
            count_words(gpus.size(), "GPU"), measured);
   report.sections.push_back({"", table});
   report.data.set("gpus", rows);
@@ -64,10 +64,12 @@ Report catalogue_report(const std::vector<Gpu>& gpus) {
   return report;
 }
 
-void describe_parameters(const Gpu& gpu, Report& report) {
+void describe_parameters(const Gpu& gpu, Report& report, const std::vector<std::string>& only) {
   Table table = {{"Key", ">Value", ">±", "Origin", "Meaning"}, {}};
   Value rows = Value::list();
   for (const ParameterInfo& info : timing_parameters()) {
+    if (!info.applies_to(gpu) || (!only.empty() && std::ranges::count(only, info.key) == 0))
+      continue;
     const Parameter& parameter = info.of(gpu);
     table.rows.push_back({info.key, amount_words(parameter.value),
                           parameter.uncertainty ? percent_words(*parameter.uncertainty) : "",
@@ -105,6 +107,12 @@ Report gpu_report(const ChosenGpu& chosen) {
         .set("sm_groups", gpu.layout.groups.empty() ? Value() : Value(gpu.layout.groups));
     describe_timing_origin(gpu, report);
     describe_parameters(gpu, report);
+  } else if (!chosen.missing.empty()) {
+    report.verdict =
+        text("{} ({}): {}, and no timing, as its listing lacks {}.", chosen.title(), gpu.arch.name,
+             count_words(gpu.layout.sms, "SM"), in_words(chosen.missing));
+    report.data.merge(summary_data(gpu)).set("time_origin", {}).set("l3_mib", {});
+    for (const std::string& key : chosen.missing) report.data.set(key, {});
   }
   Facts limits;
   add_keys(gpu, KeyKind::architecture, limits);

@@ -87,13 +87,11 @@ void describe_measurement(const std::string& kernel, const std::string& device,
 }
 
 Report fit_report(const FitResult& result, const std::string& path) {
-  const auto measured = std::ranges::count_if(timing_parameters(), [&](const ParameterInfo& info) {
-    return info.fitted && info.of(result.gpu).origin == Origin::measured;
-  });
   Report report;
   report.verdict =
-      text("Fitted {} of {} to {}, into {}.", count_words(measured, "parameter"), result.gpu.name,
-           count_words(result.in_sample.value().count, "sample"), path);
+      text("Fitted {} of {} to {}{}.", count_words(result.determined.size(), "parameter"),
+           result.gpu.name, count_words(result.in_sample.value().count, "sample"),
+           path.empty() ? "" : ", into " + path);
   Table table = {accuracy_headings({"Samples"}), {accuracy_row({"fitted to"}, *result.in_sample)}};
   if (result.held_out) table.rows.push_back(accuracy_row({"held out"}, *result.held_out));
   report.sections.push_back({"Error", table});
@@ -104,19 +102,23 @@ Report fit_report(const FitResult& result, const std::string& path) {
                                           in_words(result.undetermined))}});
   }
   report.data.set("gpu", result.gpu.name)
-      .set("output", path)
+      .set("output", path.empty() ? Value() : Value(path))
+      .set("determined", result.determined)
       .set("in_sample", accuracy_data(result.in_sample))
       .set("out_of_sample", accuracy_data(result.held_out))
       .set("undetermined", result.undetermined)
       .set("unstable", result.unstable);
-  describe_parameters(result.gpu, report);
+  describe_parameters(
+      result.gpu, report,
+      result.gpu.fitted_to.empty() ? result.determined : std::vector<std::string>{});
   if (result.unstable > 0)
     report.notes.push_back(
         text("Left out as unstable: {}.", count_words(result.unstable, "sample")));
   if (result.unlaunchable > 0)
     report.warnings.push_back(text("Left out because this GPU could not launch them: {}.",
                                    count_words(result.unlaunchable, "sample")));
-  report.notes.push_back(text("Use it with --gpu {}", path));
+  report.notes.push_back(path.empty() ? "-o FILE writes them into a GPU file."
+                                      : text("Use it with --gpu {}", path));
   return report;
 }
 

@@ -9,18 +9,17 @@
 namespace wavecast {
 namespace {
 
-Value shape_data(const std::optional<Shape>& shape) {
-  return shape ? Value::list().add(shape->x).add(shape->y).add(shape->z) : Value();
-}
-
 Table limits_table(const Architecture& arch, const OccupancyQuery& query, const Occupancy& result) {
   const BlockFit& fit = result.fit;
   const int per_warp =
       round_up(query.resources.registers.value_or(0) * arch.warp_threads, arch.register_unit);
-  const int registers =
-      arch.registers_allocated_per_block ? fit.registers_per_block : per_warp * fit.warps_per_block;
-  const Per<Limiter, int> taken = {
-      {fit.warps_per_block, 1, registers, fit.shared_bytes_per_block, query.resources.barriers, 1}};
+  const int registers = arch.registers_allocated_per_block || arch.vendor == Vendor::amd ||
+                                arch.vendor == Vendor::intel
+                            ? fit.registers_per_block
+                            : per_warp * fit.warps_per_block;
+  const Per<Limiter, int> taken = {{fit.warps_per_block, 1, registers, fit.shared_bytes_per_block,
+                                    arch.vendor == Vendor::nvidia ? query.resources.barriers : 1,
+                                    1}};
   const Per<Limiter, int> held = {{arch.max_warps_per_sm, arch.max_blocks_per_sm,
                                    arch.registers_per_sm, fit.shared_pool_bytes,
                                    arch.barriers_per_sm, arch.max_clustered_blocks_per_sm}};
@@ -29,8 +28,16 @@ Table limits_table(const Architecture& arch, const OccupancyQuery& query, const 
     if (fit.limits[limiter] == unlimited) continue;
     std::vector<std::string> remarks;
     if (fit.limits[limiter] == fit.blocks) remarks.emplace_back("◀ limit");
-    if (fit.limits[limiter] != held[limiter] / taken[limiter]) {
-      remarks.push_back(text("(whole warps in each of {} partitions)", arch.register_partitions));
+    if (taken[limiter] == 0 || fit.limits[limiter] != held[limiter] / taken[limiter]) {
+      const bool by_scalars = arch.scalar_registers_per_sub_core > 0 &&
+                              query.resources.scalar_registers.value_or(0) > 0 &&
+                              arch.scalar_registers_per_sub_core /
+                                      *query.resources.scalar_registers * arch.sub_cores /
+                                      fit.warps_per_block ==
+                                  fit.limits[limiter];
+      remarks.push_back(
+          by_scalars ? "(by SGPRs)"
+                     : text("(whole warps in each of {} partitions)", arch.register_partitions));
     }
     if (limiter == Limiter::shared_memory && arch.reserved_shared_bytes > 0) {
       remarks.push_back(
@@ -95,13 +102,19 @@ void describe_block_sizes(const ChosenGpu& chosen, const OccupancyQuery& query, 
   }
   report.verdict =
       text("Launches on {} in blocks of up to {}.", chosen.title(), count_words(largest, "thread"));
+  if (const Occupancy best = occupancy(arch, chosen.layout(), query); best.waves_per_simd) {
+    report.verdict =
+        text("At most {} occupancy on {}: {} per SIMD, limited by {}.",
+             percent_words(best.occupancy.value()), chosen.title(),
+             count_words(*best.waves_per_simd, "wave"), limiter_words(best.limiters.front()));
+  }
   report.sections.push_back({"By block size", table});
 }
 
 std::vector<std::string> left_out(const ChosenGpu& chosen, const OccupancyQuery& query) {
   std::vector<std::string> notes;
   if (!query.block)
-    notes.emplace_back("No block size was given (--block), so there is no single occupancy.");
+    notes.emplace_back("No block size was given (--block), so there is no single count of blocks.");
   if (!query.resources.registers)
     notes.emplace_back("Registers were left out (--regs): they may allow fewer blocks.");
   if (!chosen.layout() &&
@@ -119,6 +132,10 @@ std::vector<std::string> left_out(const ChosenGpu& chosen, const OccupancyQuery&
 
 }  // namespace
 
+Value shape_data(const std::optional<Shape>& shape) {
+  return shape ? Value::list().add(shape->x).add(shape->y).add(shape->z) : Value();
+}
+
 Value occupancy_data(const Occupancy* result) {
   const Occupancy unknown;
   const Occupancy& known = result == nullptr ? unknown : *result;
@@ -130,8 +147,8 @@ Value occupancy_data(const Occupancy* result) {
       .set("warps_per_sm", known.warps_per_sm)
       .set("occupancy", known.occupancy)
       .set("waves", known.waves)
-      .set("waves_per_simd", {})
-      .set("limiters", known.blocks_per_sm ? limiters : Value())
+      .set("waves_per_simd", known.waves_per_simd)
+      .set("limiters", known.occupancy ? limiters : Value())
       .set("resident_blocks", known.resident_blocks)
       .set("sms_used", known.sms_used);
 }
@@ -169,7 +186,7 @@ std::vector<std::string> describe_refusal(const ChosenGpu& chosen, const Occupan
   std::vector<std::string> fixes;
   Entries entries;
   for (const Fix& fix : nearest_fixes(arch, chosen.layout(), query)) {
-    fixes.push_back(fix_words(fix));
+    fixes.push_back(fix_words(fix, arch.vendor));
     entries.items.push_back({fixes.back()});
   }
   if (!fixes.empty()) report.sections.push_back({"Nearest fixes", entries});
@@ -186,6 +203,9 @@ Report occupancy_report(const ChosenGpu& chosen, const OccupancyQuery& query) {
   report.data.set("cliffs", {}).set("violations", Value::list()).set("fixes", Value::list());
   Facts facts;
   facts.add("Launch", launch_words(query));
+  if (result.waves_per_simd)
+    facts.add("Per SIMD",
+              text("{}, as the compiler counts them", count_words(*result.waves_per_simd, "wave")));
   if (result.waves)
     facts.add("Waves", waves_words(result, query.grid.value().count(), chosen.gpu.layout.sms));
   report.sections.push_back({"", facts});

@@ -7,6 +7,8 @@ namespace wavecast {
 
 Report occupancy_report(const ChosenGpu& chosen, const OccupancyQuery& query);
 
+Value shape_data(const std::optional<Shape>& shape);
+
 // The JSON keys of `occupancy`, which other commands repeat. All are null without a result.
 Value occupancy_data(const Occupancy* result);
 // The launch itself, likewise.

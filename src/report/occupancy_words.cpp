@@ -1,5 +1,6 @@
 #include "report/occupancy_words.hpp"
 
+#include "model/occupancy/vendor_fit.hpp"
 #include "model/support/math.hpp"
 #include "report/units.hpp"
 
@@ -8,11 +9,13 @@ namespace {
 
 std::string register_arithmetic(const Architecture& arch, const OccupancyQuery& query,
                                 const BlockFit& fit) {
-  const int registers = query.resources.registers.value_or(0);
+  if (arch.vendor == Vendor::intel)
+    return text("{} in the large register mode", count_words(fit.warps_per_block, "warp"));
+  const int64_t registers = amd_charged_registers(arch, needs_of(query));
   const int64_t warps = round_up<int64_t>(fit.warps_per_block, arch.register_warp_multiple);
   std::string warp_words = count_words(fit.warps_per_block, "warp");
   if (warps != fit.warps_per_block) warp_words += text(", counted as {},", warps);
-  const int64_t asked = int64_t{registers} * arch.warp_threads;
+  const int64_t asked = registers * arch.warp_threads;
   const int64_t given =
       arch.registers_allocated_per_block ? asked : round_up<int64_t>(asked, arch.register_unit);
   return text("{} at {} each, which is {} × {} threads{}", warp_words, count_words(given),
@@ -28,12 +31,14 @@ std::string shared_arithmetic(const OccupancyQuery& query) {
              : "";
 }
 
-std::string change_words(const Fix::Change& change) {
+std::string change_words(const Fix::Change& change, Vendor vendor) {
   switch (change.knob) {
     case Knob::threads:
       return text("use blocks of at most {}", count_words(change.value, "thread"));
     case Knob::registers:
-      return text("cap the registers at {0} (-maxrregcount={0}; it may spill)", change.value);
+      return vendor == Vendor::nvidia
+                 ? text("cap the registers at {0} (-maxrregcount={0}; it may spill)", change.value)
+                 : text("cap the registers at {} (it may spill)", change.value);
     case Knob::shared_bytes:
       return text("cut shared memory to {}", count_words(change.value, "byte"));
     case Knob::barriers: return text("use at most {}", count_words(change.value, "barrier"));
@@ -111,6 +116,10 @@ std::string violation_words(const Violation& violation, const Architecture& arch
                   shape_words(query.block.value()),
                   shape_words(query.resources.required_block.value()));
     case Rule::thread_registers: return over(text("a thread needs {} registers", asked));
+    case Rule::thread_accumulators:
+      return violation.allowed == 0 ? text("{} has no AGPRs", arch.name)
+                                    : over(text("a thread needs {} AGPRs", asked));
+    case Rule::scalar_registers: return over(text("a warp needs {} SGPRs", asked));
     case Rule::block_registers:
       return over(text("a block needs {} registers ({})", asked,
                        register_arithmetic(arch, query, result.fit)));
@@ -143,10 +152,10 @@ std::string violation_words(const Violation& violation, const Architecture& arch
       query.options.cluster_blocks > 1 ? ", in whole clusters" : "");
 }
 
-std::string fix_words(const Fix& fix) {
+std::string fix_words(const Fix& fix, Vendor vendor) {
   std::vector<std::string> changes;
   changes.reserve(fix.changes.size());
-  for (const Fix::Change& change : fix.changes) changes.push_back(change_words(change));
+  for (const Fix::Change& change : fix.changes) changes.push_back(change_words(change, vendor));
   const std::string words = capitalized(in_words(changes));
   if (!fix.result.occupancy) return words + ".";
   return text("{}: {} per SM, {} occupancy.", words,
@@ -158,6 +167,16 @@ std::vector<std::string> launch_notes(const Architecture& arch, const OccupancyQ
                                       const Occupancy& result) {
   std::vector<std::string> notes;
   const LaunchOptions& options = query.options;
+  if (!arch.estimate.empty()) notes.push_back(arch.estimate);
+  if (!arch.warp_widths.empty())
+    notes.push_back(
+        text("The kernel is taken to run {} threads together. --wave sets another width.",
+             arch.warp_threads));
+  if (arch.compute_units_per_sm > 1)
+    notes.emplace_back("A WGP is two CUs. For a kernel built with -mcumode, add --cu-mode.");
+  if (arch.vendor != Vendor::amd &&
+      (query.resources.accumulator_registers || query.resources.scalar_registers))
+    notes.push_back(text("AGPRs and SGPRs are AMD's, and play no part on {}.", arch.name));
   const int64_t shared_bytes = value_of(query, Knob::shared_bytes);
   if (options.dynamic_shared_bytes > 0 && shared_bytes > arch.max_static_shared_bytes &&
       shared_bytes <= arch.max_shared_bytes_per_block) {

@@ -18,7 +18,7 @@ std::string waves_words(const Occupancy& result, int64_t blocks, int sms);
 // With the arithmetic. It starts in lower case and has no full stop.
 std::string violation_words(const Violation& violation, const Architecture& arch,
                             const OccupancyQuery& query, const Occupancy& result);
-std::string fix_words(const Fix& fix);
+std::string fix_words(const Fix& fix, Vendor vendor);
 
 // What the program must do, or should know, for this launch to go as reported.
 std::vector<std::string> launch_notes(const Architecture& arch, const OccupancyQuery& query,

@@ -16,6 +16,7 @@ struct TextStyle {
 std::string render_text(const Report& report, const TextStyle& style);
 std::string render_chart(const Chart& chart, size_t columns);
 std::string render_json(const Report& report);
+std::string json_line(const Value& value);
 std::string render_csv(const Report& report);
 
 // Users' names and files must not steer the terminal. Line breaks stay.

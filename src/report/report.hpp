@@ -1,12 +1,15 @@
 // What every command answers with. Renderers turn it into text, JSON or CSV, and do no arithmetic.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <utility>
 #include <variant>
 #include <vector>
 
+#include "model/gpu/architecture.hpp"
+#include "report/figure.hpp"
 #include "report/value.hpp"
 
 namespace wavecast {
@@ -52,6 +55,12 @@ struct Section {
   std::variant<Paragraph, Facts, Table, Entries, Chart> body;
 };
 
+// Whose words a report should use.
+struct Vocabulary {
+  Vendor vendor = Vendor::nvidia;
+  std::string sm_name = "SM";
+};
+
 struct Report {
   std::string verdict;
   std::vector<Section> sections;
@@ -60,6 +69,8 @@ struct Report {
   Value data = Value::record();
   std::string rows_key;  // The list in `data` that CSV prints. Empty: `data` is its one row.
   bool passed = true;    // False if a threshold was missed.
+  Vocabulary vocabulary;
+  std::function<std::vector<Figure>()> figures;  // Worked out only for a page. May be empty.
 };
 
 // Adds those that `to` does not hold yet.

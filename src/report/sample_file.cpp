@@ -26,6 +26,7 @@ class Pairs {
     if (value != usual) add(key, toml_string(value));
   }
 
+  std::string lines() const { return join(pairs_, "\n") + "\n"; }
   std::string inline_table() const {
     return pairs_.empty() ? "{}" : "{ " + join(pairs_, ", ") + " }";
   }
@@ -108,6 +109,13 @@ std::string sample_text(const Sample& sample) {
 }
 
 }  // namespace
+
+std::string write_described_launch(const Launch& launch, const WorkDescription& work) {
+  Pairs pairs;
+  add_launch(pairs, launch);
+  pairs.add("work", work_text(work));
+  return pairs.lines();
+}
 
 std::string write_samples(const SampleSet& set) {
   std::string file = "# Made by 'wavecast measure', for 'wavecast fit' and 'wavecast validate'.\n";

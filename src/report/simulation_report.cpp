@@ -170,7 +170,7 @@ Report variants_report(const std::string& title, const std::string& heading,
                  .set("speedup", compares ? Value(speedup) : Value())
                  .set("rejected", variant.result ? Value() : Value(variant.rejection)));
     const bool estimated =
-        variant.result && overall_origin(variant.result->gpu.gpu) == Origin::estimated;
+        variant.result && overall_origin(variant.result->gpu.gpu) != Origin::measured;
     if (estimated)
       add_new(report.notes, {"~ marks an estimate: that GPU was not measured, and its timing is "
                              "scaled by its spec sheet."});
@@ -204,7 +204,7 @@ Report simulation_report(const std::string& title, const SimulatedWorkload& simu
   const bool races = analysis.longest_ns - analysis.shortest_ns > 0.01 * makespan_ns;
   report.verdict =
       text("{} on {}: {}{} from first start to last end{}.", title, simulated.gpu.title(),
-           overall_origin(simulated.gpu.gpu) == Origin::estimated ? "an estimated " : "",
+           overall_origin(simulated.gpu.gpu) != Origin::measured ? "an estimated " : "",
            time_words(makespan_ns / 1e3),
            races ? text(" ({}, as the streams race)",
                         time_range_words(analysis.shortest_ns / 1e3, analysis.longest_ns / 1e3))

@@ -33,7 +33,7 @@ std::string break_words(const Break& found, const CurvePoint& from, const CurveP
   const auto explain = [](Cause cause, const CurvePoint& point) {
     return finding_words({cause}, *point.scenario, *point.analysis);
   };
-  const std::string_view cache = found.in_l1 ? "L1" : "L2";
+  const std::string cache = text("L{}", found.cache_level);
   switch (found.kind) {
     case Break::Kind::stops_launching:
       return "It no longer launches. " + refusal_words(*to.scenario);
@@ -148,7 +148,7 @@ std::string verdict_of(const ChosenGpu& chosen, const Sweep& sweep,
   if (best == nullptr) return text("{}: no value of {} has a time.", subject, sweep.name);
   std::string verdict = text("{}: fastest{} at {}={} ({}{}). ", subject,
                              equal_work ? "" : " for its work", sweep.name, best->label,
-                             overall_origin(chosen.gpu) == Origin::estimated ? "an estimated " : "",
+                             overall_origin(chosen.gpu) != Origin::measured ? "an estimated " : "",
                              time_words(analysis_of(*best)->time.time_ns / 1e3));
   if (breaks.empty()) return verdict + "The curve has no break.";
   return verdict + text("The curve has {}{} at {}={}: {}.", count_words(breaks.size(), "break"),
@@ -190,9 +190,13 @@ void describe_points(const Sweep& sweep, const std::vector<std::optional<double>
 Report sweep_report(const ChosenGpu& chosen, const Sweep& sweep) {
   const std::vector<Described> breaks = breaks_of(sweep);
   const std::vector<std::optional<double>> work = relative_work(sweep);
-  const bool equal_work = std::ranges::all_of(work, [](const std::optional<double>& ratio) {
-    return std::abs(ratio.value_or(1) - 1) < 0.02;
-  });
+  double least = 1;
+  double most = 1;
+  for (const std::optional<double>& ratio : work) {
+    least = std::min(least, ratio.value_or(1));
+    most = std::max(most, ratio.value_or(1));
+  }
+  const bool equal_work = least > 0.98 && most < 1.02;
   Report report;
   report.rows_key = "points";
   report.data.set("kernel", sweep.kernel).set("over", sweep.name);
@@ -232,8 +236,10 @@ Report sweep_report(const ChosenGpu& chosen, const Sweep& sweep) {
                                 count_words(breaks.size(), "break")));
   }
   if (!equal_work)
-    report.notes.emplace_back(
-        "The points do unequal work, so breaks compare the time for the same work.");
+    report.warnings.push_back(
+        text("The points do unequal work, from {}× to {}× that of the first, so their times do not "
+             "compare. The verdict and the breaks go by the time for the same work.",
+             amount_words(least), amount_words(most)));
   if (sweep.changes_gpu)
     report.notes.push_back(text("{} changes the GPU. {}", sweep.name, kept_words({sweep.name})));
   return report;

@@ -24,6 +24,7 @@ std::string toml_spec_sheet(const DeviceFacts& device) {
       "l2_mib = {}\n",
       toml_string(device.name), toml_string(device.architecture), device.layout.sms,
       device.clock_mhz, device.dram_gb_per_s, device.l2_mib);
+  if (device.l3_mib > 0) lines += text("l3_mib = {}\n", device.l3_mib);
   if (device.dram_gib) lines += text("dram_gib = {}\n", *device.dram_gib);
   if (!device.layout.groups.empty())
     lines += text("sm_groups = {}\n", toml_list(device.layout.groups));

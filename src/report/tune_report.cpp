@@ -67,7 +67,7 @@ Value ranking_data(const Ranking& ranking, Report& report) {
                      .set("params", params_data(candidate.params))
                      .set("reason", candidate.rejection));
   const Candidate* choice = ranking.choice();
-  if (overall_origin(ranking.gpu.gpu) == Origin::estimated)
+  if (overall_origin(ranking.gpu.gpu) != Origin::measured)
     add_new(report.notes, {text("The ranking for {} rests on estimates from its spec sheet, so "
                                 "more candidates count as tied.",
                                 ranking.gpu.title())});
@@ -161,7 +161,7 @@ std::string verdict_of(const std::string& kernel, const Ranking& ranking) {
                             [&](const Candidate& other) { return is_tied(ranking, other); }) -
       1;
   return text("{}, at {}{}{}.", opening,
-              overall_origin(ranking.gpu.gpu) == Origin::estimated ? "an estimated " : "",
+              overall_origin(ranking.gpu.gpu) != Origin::measured ? "an estimated " : "",
               time_words(choice->time_us()),
               tied == 0 ? ""
                         : text("; {} too close to call",
@@ -204,6 +204,7 @@ std::string params_words(const ParamValues& params) {
 Report tune_report(const Tuning& tuning) {
   Report report;
   report.data.set("kernel", tuning.kernel);
+  report.vocabulary = shared_vocabulary(tuning.rankings);
   std::vector<const Ranking*> own;
   for (const Ranking& ranking : tuning.rankings) {
     if (!ranking.size) own.push_back(&ranking);

@@ -13,14 +13,6 @@
 namespace wavecast {
 namespace {
 
-std::string demangled(const std::string& mangled) {
-  if (!mangled.starts_with("_Z")) return mangled;
-  int status = 0;
-  const std::unique_ptr<char, void (*)(void*)> name(
-      abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, &status), std::free);
-  return name ? name.get() : mangled;
-}
-
 // Without the bracketed part that it ends in, if it ends in `close`.
 std::string without_last_group(const std::string& name, char open, char close) {
   if (!name.ends_with(close)) return name;
@@ -54,6 +46,14 @@ bool names_match(const std::string& candidate, const std::string& wanted) {
 }
 
 }  // namespace
+
+std::string demangled(const std::string& mangled) {
+  if (!mangled.starts_with("_Z")) return mangled;
+  int status = 0;
+  const std::unique_ptr<char, void (*)(void*)> name(
+      abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, &status), std::free);
+  return name ? name.get() : mangled;
+}
 
 std::string short_name(const std::string& mangled) {
   const std::string name = without_last_group(demangled(mangled), '(', ')');

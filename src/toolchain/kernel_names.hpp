@@ -6,6 +6,8 @@
 
 namespace wavecast {
 
+std::string demangled(const std::string& mangled);
+
 // Without its return type and parameters: `ns::reduce<float, 256>`.
 std::string short_name(const std::string& mangled);
 

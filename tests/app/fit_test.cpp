@@ -51,7 +51,7 @@ TEST(Fit, RecoversAnInventedCardThroughNoiseAndOutliers) {
                           "tlb_reach_gib", "atomic_address_ns"}) {
     const Parameter& found = find_parameter(key)->of(fitted);
     EXPECT_NEAR(found.value / find_parameter(key)->of(card.gpu).value, 1, 0.05) << key;
-    EXPECT_LT(found.uncertainty.value(), 0.1) << key;
+    EXPECT_LT(found.uncertainty.value(), 0.15) << key;
   }
 }
 

@@ -63,7 +63,7 @@ TEST(Sweep, VariesTheGpuOrAKeyOfTheLaunch) {
 TEST(Sweep, NoticesUnequalWork) {
   const Report report = sweep_text(described("saxpy"), "n=64M,128M");
   EXPECT_DOUBLE_EQ(report.data["points"].items()[1]["relative_work"].number(), 2);
-  EXPECT_TRUE(contains(report.notes.back(), "unequal work"));
+  EXPECT_TRUE(contains(report.warnings.at(0), "unequal work"));
   EXPECT_TRUE(breaks_of(report).empty());
 }
 

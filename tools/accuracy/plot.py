@@ -17,7 +17,8 @@ def scatter(series: list[tuple[str, str, list[Row]]]) -> str:
     """Each series is a label, a colour and its rows."""
     whole = SIDE + MARGIN + 30
     parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="{-MARGIN - 10} -20 {whole + 10} {whole}" '
+        '<svg xmlns="http://www.w3.org/2000/svg" '
+        f'viewBox="{-MARGIN - 10} -20 {whole + 10} {whole}" '
         f'width="{whole}" font-family="sans-serif" font-size="12">',
         f'<rect x="{-MARGIN - 10}" y="-20" width="{whole + 10}" height="{whole}" fill="white"/>',
         f'<text x="{SIDE / 2}" y="{SIDE + 40}" text-anchor="middle">Measured</text>',

@@ -2,6 +2,7 @@
 
 import csv
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from statistics import mean
 
@@ -15,7 +16,15 @@ CATALOGUE_IDS = {
     "L40": "l40",
     "GH200": "gh200",
 }
-SPEC_KEYS = ("architecture", "sms", "clock_mhz", "dram_gb_per_s", "l2_mib")
+SPEC_KEYS = (
+    "architecture",
+    "sms",
+    "compute_units",
+    "clock_mhz",
+    "dram_gb_per_s",
+    "l2_mib",
+    "l3_mib",
+)
 # Arrays loaded and stored. A thread takes one double of each.
 KERNELS = {"init": (0, 1), "read": (1, 0), "scale": (1, 1), "triad3": (2, 1), "triad4": (3, 1)}
 ELEMENTS = 2**28
@@ -26,7 +35,7 @@ def spec_sheet(gpu: str) -> str:
     return "".join(f"{line}\n" for line in lines if line.split(" ")[0] in SPEC_KEYS)
 
 
-def sample_line(row: dict[str, str], kernel: str, shared_bytes_per_sm: int) -> str:
+def sample_line(row: dict[str, str], kernel: str, shared_bytes: Callable[[int], int]) -> str:
     loads, stores = KERNELS[kernel]
     threads_per_sm = int(row["threads_per_sm"])
     # One harness gives only the product. The others use two blocks from 128 threads on.
@@ -39,7 +48,7 @@ def sample_line(row: dict[str, str], kernel: str, shared_bytes_per_sm: int) -> s
     return (
         f'{{ probe = "{kernel}", time_us = {time_us}, grid = {ELEMENTS // threads + 1}, '
         f"block = {threads}, registers = 16, "
-        f"dynamic_shared = {int(shared_bytes_per_sm / (blocks_per_sm + 0.5))}, "
+        f"dynamic_shared = {shared_bytes(blocks_per_sm)}, "
         f"work = {{ fp64 = {min(loads, 2)}, memory = [{memory}] }} }},\n"
     )
 
@@ -51,7 +60,7 @@ def sample_file(wavecast: Wavecast, name: str) -> str:
     with CURVES.open() as file:
         rows = [row for row in csv.DictReader(file) if row["gpu"] == name]
     lines = [
-        sample_line(row, kernel, shared_bytes)
+        sample_line(row, kernel, lambda blocks: int(shared_bytes / (blocks + 0.5)))
         for row in rows
         for kernel in KERNELS
         if row[f"{kernel}_GBps"]

@@ -10,6 +10,7 @@ from kernels import Row, as_first_predicted, compare, figures_of, where_cards_di
 from plot import scatter
 from program import Wavecast
 from published import CURVES, curve_errors
+from vendors import left_out_errors, refit
 
 PAGE = Path("docs/accuracy.md")
 BASELINE = Path("data/kernels/accuracy.json")
@@ -99,6 +100,15 @@ def curve_table(wavecast: Wavecast) -> str:
     )
 
 
+def vendor_table(wavecast: Wavecast) -> str:
+    errors = left_out_errors(wavecast)
+    lines = [
+        f"`{gpu}` | {series} | {points} | {error:.1%}" for gpu, series, points, error in errors
+    ]
+    overall = mean(error for *_, error in errors)
+    return table("GPU | Left out of the fit | Points | Mean", [*lines, f"All | | | {overall:.1%}"])
+
+
 def rewrite(wavecast: Wavecast, sets: dict[str, list[Row]]) -> None:
     figures = {name: figures_of(rows) for name, rows in sets.items()}
     unseen, learnt, corpus, _ = sets.values()
@@ -110,6 +120,7 @@ def rewrite(wavecast: Wavecast, sets: dict[str, list[Row]]) -> None:
     }
     if CURVES.exists():
         parts["curves"] = curve_table(wavecast)
+        parts["vendors"] = vendor_table(wavecast)
     else:
         print(f"There is no {CURVES}, so the figures made from it are left as they were.")
     page = PAGE.read_text()
@@ -142,8 +153,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program")
     parser.add_argument("--check", action="store_true")
+    parser.add_argument("--refit", action="store_true", help="refit GPUs to published curves")
     options = parser.parse_args()
     wavecast = Wavecast(options.program)
+    if options.refit:
+        refit(wavecast)
+        return
     sets = kernel_sets(wavecast)
     if options.check:
         check(sets)

@@ -1,4 +1,4 @@
-#include "app/parallel.hpp"
+#include "system/parallel.hpp"
 
 #include <sched.h>
 

@@ -1,0 +1,23 @@
+// From a profiler's counts over a whole launch to a description of one thread.
+#pragma once
+
+#include "model/kernel/description.hpp"
+
+namespace wavecast {
+
+struct KernelCounters {
+  double warp_instructions = 0;
+  Per<Pipe, double> instructions;  // For shared memory, its passes.
+  Per<MemoryOp, double> requests;
+  Per<MemoryOp, double> sectors;
+  double l1_hit_sectors = 0;
+  double dram_read_bytes = 0;
+  double dram_write_bytes = 0;
+  bool is_detailed = false;  // Otherwise the requests are guessed from DRAM's traffic.
+};
+
+// `overlap` is how many loads or instructions a thread has under way, which no counter says.
+WorkDescription describe(const KernelCounters& counters, const Launch& launch,
+                         const MemoryGeometry& geometry, double overlap);
+
+}  // namespace wavecast

@@ -1,0 +1,107 @@
+#include "app/calibrate.hpp"
+
+#include <filesystem>
+
+#include "app/gpu_choice.hpp"
+#include "input/catalogue.hpp"
+#include "input/curve_table.hpp"
+#include "input/sample_file.hpp"
+#include "model/gpu/keys.hpp"
+#include "model/gpu/parameters.hpp"
+#include "report/curve_report.hpp"
+#include "report/gpu_file.hpp"
+#include "report/measure_report.hpp"
+#include "report/output_file.hpp"
+
+namespace wavecast {
+namespace {
+
+struct Evidence {
+  std::vector<Curve> curves;
+  std::vector<Sample> samples;
+  std::vector<std::string> keys;
+  std::vector<std::string> notes;
+};
+
+void add_table(const TextFile& file, const FitRequest& request,
+               const std::optional<ChosenGpu>& start, Evidence& evidence) {
+  const std::optional<CurveTable> table = read_curves(
+      file, request.filters, start ? std::optional(start->gpu.layout.sms) : std::nullopt);
+  if (!table)
+    throw Error(file.name, "is no sample file, and has no columns that make a curve",
+                "A table needs one of size_bytes, elements, footprint_mib or threads, and one of "
+                "time_us, gb_per_s or latency_ns. docs/calibrating.md lists the rest.");
+  if (start && table->gpus.size() > 1)
+    throw Error(file.name, "has rows of several GPUs",
+                text("Pick one, with --where gpu=NAME: {}.", in_words(table->gpus, "or")));
+  add_new(evidence.notes, table->notes);
+  for (const Curve& curve : table->curves) {
+    evidence.curves.push_back(curve);
+    if (!start) continue;
+    for (Sample& sample : samples_of(curve, start->gpu))
+      evidence.samples.push_back(std::move(sample));
+    add_new(evidence.keys, keys_shown_by(curve));
+  }
+}
+
+}  // namespace
+
+bool is_table(const std::string& path) {
+  if (lowercase(path).ends_with(".toml")) return false;
+  return read_text(path).text.find("[device]") == std::string::npos;
+}
+
+void check_fit_output(const std::string& path, const FitRequest& request) {
+  check_writable(path);
+  for (const std::string& input : request.samples) {
+    std::error_code unknown;
+    if (std::filesystem::equivalent(input, path, unknown))
+      throw Error(path, "holds the samples, and would be overwritten", "Choose another --output.");
+  }
+}
+
+Report calibrate(const FitRequest& request, const Host& host) {
+  std::optional<ChosenGpu> start;
+  if (request.gpu || request.output || request.keys || !request.held.empty())
+    start = choose_gpu({request.gpu, request.held}, host);
+  if (request.output) check_fit_output(*request.output, request);
+  Evidence evidence;
+  for (const std::string& path : request.samples) {
+    const TextFile file = read_text(path);
+    if (is_table(path)) {
+      add_table(file, request, start, evidence);
+    } else {
+      for (Sample& sample : read_samples(parse_document(file)).samples)
+        evidence.samples.push_back(std::move(sample));
+    }
+  }
+  Report report;
+  if (start) {
+    if (request.keys) evidence.keys = split(*request.keys, ',');
+    for (const std::string& key : evidence.keys) {
+      if (at_place("--keys", [&] { return kind_of_key(key); }) != KeyKind::timing)
+        throw Error("--keys", text("{} is no timing parameter", key), "Give it with --set.");
+    }
+    Gpu seeded = start->gpu;
+    for (const Curve& curve : evidence.curves) start_from(curve, seeded);
+    for (const std::string& key : evidence.keys)
+      find_parameter(key)->in(start->gpu) = find_parameter(key)->of(seeded);
+    const FitResult result = at_place(
+        request.samples.front(), [&] { return fit(start->gpu, evidence.samples, evidence.keys); });
+    if (request.output) {
+      const bool is_listed = find_catalogue_id(*request.gpu) == start->gpu.id;
+      write_whole(*request.output, is_listed
+                                       ? write_changes(catalogue_gpu(start->gpu.id), result.gpu)
+                                       : write_gpu(result.gpu));
+    }
+    report = fit_report(result, request.output.value_or(""));
+  } else {
+    report.notes.emplace_back(
+        "With --gpu and -o, the time model is fitted to these curves, and a GPU file is written.");
+  }
+  if (!evidence.curves.empty()) describe_curves(evidence.curves, report);
+  add_new(report.notes, evidence.notes);
+  return report;
+}
+
+}  // namespace wavecast

@@ -1,0 +1,181 @@
+#include <algorithm>
+#include <filesystem>
+
+#include "app/commands.hpp"
+#include "app/gpu_choice.hpp"
+#include "app/launch_flags.hpp"
+#include "app/placing.hpp"
+#include "report/check_report.hpp"
+#include "report/output_file.hpp"
+#include "report/units.hpp"
+#include "toolchain/kernel_names.hpp"
+
+namespace wavecast {
+namespace {
+
+constexpr int64_t usual_threads = 256;
+
+// Names in an anonymous namespace are mangled anew in each build, so they go by their plain form.
+using ByName = std::map<std::string, std::vector<const InspectedKernel*>>;
+
+ByName by_name(const std::vector<InspectedKernel>& kernels) {
+  ByName groups;
+  for (const InspectedKernel& kernel : kernels)
+    groups[demangled(kernel.found.name)].push_back(&kernel);
+  return groups;
+}
+
+class Checker {
+ public:
+  Checker(const Inventory& build, BuildCheck& check) : build_(build), check_(check) {}
+
+  void compare(const std::vector<const InspectedKernel*>& before,
+               const std::vector<const InspectedKernel*>& now,
+               std::vector<Placer::SharedGpu> gpus) {
+    if (gpus.empty()) gpus = own_gpus(before, now);
+    for (const Placer::SharedGpu& gpu : gpus) {
+      const Architecture& arch = gpu->gpu.arch;
+      const Choice is = choose(now, gpu, {});
+      const Choice was = choose(before, gpu, is.placed.value().query.block);
+      const bool has_code = is.match.kind != CodeMatch::Kind::foreign;
+      const bool lost = !has_code && was.placed && was.match.kind != CodeMatch::Kind::foreign;
+      check_.kernels.push_back({was.kernel, is.kernel, was.placed, *is.placed,
+                                lost && build_.is_binary && !build_.has_ptx});
+      if (is.match.kind != CodeMatch::Kind::same && is.kernel->found.registers)
+        add_new(check_.warnings, {match_words(is.match, is.kernel->found.architecture, arch.name)});
+      if (!is.placed->is_exact)
+        add_new(
+            check_.warnings,
+            {text(
+                "{} has no registers or shared memory in the file, so its blocks are not checked.",
+                brief_name(*is.kernel))});
+    }
+  }
+
+  Placer placer;
+
+ private:
+  struct Choice {
+    const InspectedKernel* kernel = nullptr;
+    std::optional<Placed> placed;
+    CodeMatch match;
+  };
+
+  std::vector<Placer::SharedGpu> own_gpus(std::vector<const InspectedKernel*> kernels,
+                                          const std::vector<const InspectedKernel*>& more) {
+    kernels.insert(kernels.end(), more.begin(), more.end());
+    std::map<std::string, Placer::SharedGpu> by_architecture;
+    for (const InspectedKernel* kernel : kernels) {
+      if (const Placer::SharedGpu own = placer.own_gpu(kernel->found))
+        by_architecture.emplace(own->gpu.arch.name, own);
+    }
+    if (by_architecture.empty())
+      add_new(check_.warnings,
+              {text("{} has no known architecture, and is not checked. --gpu names one.",
+                    brief_name(*kernels.back()))});
+    std::vector<Placer::SharedGpu> gpus;
+    for (const auto& [name, gpu] : by_architecture) gpus.push_back(gpu);
+    return gpus;
+  }
+
+  // The code that the driver would take. Of several with one name, the one that fits worst.
+  Choice choose(const std::vector<const InspectedKernel*>& kernels, const Placer::SharedGpu& gpu,
+                const std::optional<Shape>& block) {
+    Choice chosen;
+    for (const InspectedKernel* kernel : kernels) {
+      FoundKernel found = kernel->found;
+      found.grid.reset();
+      // Both are judged at today's block size: a larger block is no loss of blocks.
+      if (block && (!found.max_threads || block->count() <= *found.max_threads))
+        found.block = block;
+      if (!found.block) {
+        found.block =
+            Shape{std::clamp<int64_t>(found.max_threads.value_or(usual_threads), 1, usual_threads)};
+        add_new(check_.notes,
+                {text("Kernels with no block size are checked at {} threads, or their launch "
+                      "bounds if those are less. --block or --shapes sets it.",
+                      usual_threads)});
+      }
+      Choice one = {kernel, placer.place(found, gpu),
+                    code_match(found.architecture, gpu->gpu.arch)};
+      const auto rank = [](const Choice& choice) {
+        return std::pair(choice.match, choice.placed->occupancy.blocks_per_sm);
+      };
+      if (!chosen.placed || rank(one) < rank(chosen)) chosen = std::move(one);
+    }
+    return chosen;
+  }
+
+  const Inventory& build_;
+  BuildCheck& check_;
+};
+
+Report save_baseline(const CheckRequest& request, const std::vector<InspectedKernel>& kernels,
+                     const std::vector<std::string>& gpus) {
+  std::error_code unknown;
+  if (std::filesystem::exists(request.baseline, unknown) &&
+      std::filesystem::file_size(request.baseline, unknown) > 0 &&
+      read_inventory({request.baseline}).formats != std::vector<std::string>{"wavecast baseline"})
+    throw Error(request.baseline, "is not a baseline that wavecast saved, and would be overwritten",
+                "Choose another name.");
+  write_whole(request.baseline, write_baseline(kernels, gpus));
+  Report report;
+  report.verdict =
+      text("Saved {} in {}.", count_words(kernels.size(), "compiled kernel"), request.baseline);
+  report.data.set("passed", true).set("baseline", request.baseline);
+  return report;
+}
+
+}  // namespace
+
+Report run_check(const CheckRequest& request, const Host& host) {
+  ShapeFile shapes(request.shapes, flags_table(request.flags));
+  std::error_code unknown;
+  if (!request.update && !std::filesystem::exists(request.baseline, unknown))
+    throw Error(request.baseline, "there is no such baseline",
+                "Save one from a good build: run the same command with --update.");
+  Inventory build = read_inventory(request.files);
+  const std::vector<InspectedKernel> now = named_kernels(build, shapes);
+  if (now.empty())
+    throw Error(request.files.front(), "has no compiled kernel, so nothing can be checked",
+                "Name the program, or the log of a full build.");
+  BuildCheck check = {{}, {}, build.warnings, request.all};
+  for (const std::string& pattern : shapes.unused())
+    check.warnings.push_back(
+        text("'{}' in {} matches no kernel.", pattern, request.shapes.value()));
+
+  Inventory saved = request.update ? Inventory() : read_inventory({request.baseline});
+  std::vector<std::string> names = request.gpu.name ? split(*request.gpu.name, ',') : shapes.gpus();
+  if (names.empty()) names = saved.gpus;
+  std::vector<Placer::SharedGpu> gpus;
+  for (const std::string& name : names)
+    gpus.push_back(std::make_shared<const ChosenGpu>(choose_gpu_or_architecture(
+        {name, request.gpu.settings, request.gpu.wave, request.gpu.cu_mode}, host,
+        GpuDetail::limits)));
+  if (request.update) {
+    Report report = save_baseline(request, now, names);
+    report.warnings = check.warnings;
+    return report;
+  }
+
+  const std::vector<InspectedKernel> before = named_kernels(saved, shapes);
+  ByName earlier = by_name(before);
+  Checker checker(build, check);
+  for (const auto& [name, kernels] : by_name(now)) {
+    checker.compare(earlier[name], kernels, gpus);
+    earlier.erase(name);
+  }
+  if (std::ranges::none_of(check.kernels,
+                           [](const KernelCheck& kernel) { return kernel.was.has_value(); }))
+    throw Error(request.baseline,
+                "has no kernel in common with the build on a known GPU, so nothing can be checked",
+                "Name the GPUs with --gpu, or save a new baseline with --update.");
+  if (!earlier.empty())
+    check.warnings.push_back(
+        text("The build lacks {} of the baseline, such as {}. A log has only what was rebuilt.",
+             count_words(earlier.size(), "kernel"), brief_name(*earlier.begin()->second.front())));
+  add_new(check.warnings, checker.placer.warnings);
+  return check_report(check);
+}
+
+}  // namespace wavecast

@@ -1,0 +1,42 @@
+#include "input/numbers.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+namespace wavecast {
+
+std::optional<char> shown_decimal_mark(std::string_view written) {
+  const size_t last = written.find_last_of(".,");
+  if (last == std::string::npos) return std::nullopt;
+  const char mark = written[last];
+  const char other = mark == '.' ? ',' : '.';
+  if (written.find(other) != std::string::npos) return mark;
+  if (written.find(mark) != last) return other;
+  if (written.size() - last != 4 || last > 3 || written.front() == '0') return mark;
+  return std::nullopt;
+}
+
+std::optional<double> parse_decimal(std::string_view written, char decimal_mark) {
+  std::string plain = replaced(replaced(std::string(written), "\u202f"), "\u00a0");
+  std::erase_if(plain, [&](char c) {
+    return c == ' ' || c == '\'' || c == (decimal_mark == ',' ? '.' : ',');
+  });
+  std::ranges::replace(plain, ',', '.');
+  if (plain.starts_with('+')) plain.erase(0, 1);
+  double value = 0;
+  const auto [end, failure] = std::from_chars(plain.data(), plain.data() + plain.size(), value);
+  if (failure != std::errc{} || end != plain.data() + plain.size() || !std::isfinite(value))
+    return std::nullopt;
+  return value;
+}
+
+std::string replaced(std::string words, std::string_view unwanted, std::string_view instead) {
+  for (size_t at = words.find(unwanted); at != std::string::npos;
+       at = words.find(unwanted, at + instead.size())) {
+    words.replace(at, unwanted.size(), instead);
+  }
+  return words;
+}
+
+}  // namespace wavecast

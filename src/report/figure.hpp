@@ -1,0 +1,72 @@
+// Pictures of an answer, as numbers. Only pages draw them.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace wavecast {
+
+struct Plot {
+  struct Axis {
+    std::string label;  // With its unit.
+    bool logarithmic = false;
+    std::optional<double> top;  // Where its values have a natural limit.
+  };
+  struct Point {
+    double x = 0;
+    double y = 0;
+    std::optional<std::pair<double, double>> range;
+  };
+  struct Series {
+    enum class Style { line, steps, dots, guide };
+    std::string name;
+    Style style = Style::line;
+    std::vector<Point> points;
+  };
+  struct Mark {
+    double x = 0;
+    std::string words;
+  };
+
+  Axis x, y;
+  std::vector<Series> series;
+  std::vector<Mark> marks;
+};
+
+struct Bars {
+  struct Bar {
+    std::string label;
+    double value = 0;
+    std::string words;  // The value, with its unit.
+    std::optional<std::pair<double, double>> range;
+  };
+  std::vector<Bar> bars;
+};
+
+// What ran when, on each stream or SM.
+struct Lanes {
+  struct Span {
+    size_t lane = 0;
+    double start_us = 0;
+    double end_us = 0;
+    size_t kind = 0;
+  };
+  std::vector<std::string> lanes;
+  std::vector<std::string> kinds;
+  std::vector<Span> spans;
+};
+
+struct Listing {
+  std::map<int, std::string> lines;
+  std::map<int, std::vector<std::string>> remarks;
+};
+
+struct Figure {
+  std::string title;
+  std::variant<Plot, Bars, Lanes, Listing> body;
+};
+
+}  // namespace wavecast
