@@ -6,6 +6,7 @@
 #include <zstd.h>
 
 #include <algorithm>
+#include <array>
 
 #include "input/found/bytes.hpp"
 #include "input/found/lines.hpp"
