@@ -1,6 +1,7 @@
 #include "app/found_gpu.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <set>
 

@@ -1,6 +1,7 @@
 #include "input/catalogue.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 
 #include "input/embedded.hpp"

@@ -1,6 +1,7 @@
 #include "input/curve_table.hpp"
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 #include <map>
 

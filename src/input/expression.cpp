@@ -1,6 +1,7 @@
 #include "input/expression.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <cmath>
 #include <cstdlib>

@@ -1,5 +1,6 @@
 // One list of each structure's fields serves both for reading and for writing.
 #include "input/trace_table.hpp"
+#include <array>
 
 #include <cmath>
 

@@ -1,6 +1,7 @@
 #include "report/vendor_words.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 
 #include "report/units.hpp"

@@ -1,6 +1,7 @@
 #include "input/found/any_file.hpp"
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 
 #include "input/found/byte_source.hpp"

@@ -1,6 +1,7 @@
 #include "input/found/found.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <unordered_set>
 

@@ -1,6 +1,7 @@
 #include "input/found/ncu.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "input/found/lines.hpp"

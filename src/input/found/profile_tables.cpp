@@ -1,5 +1,6 @@
 // The CSV files of Nsight Compute and Nsight Systems.
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "input/csv.hpp"
