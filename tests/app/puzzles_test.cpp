@@ -141,7 +141,7 @@ TEST(Puzzle5, RandomReadsOfEveryWidth) {
                            "element_bytes=" + table.cell(row, "element_bytes")};
     const Value data = analysis("random_reads", "gtx-1080", params);
     const double bytes = 32 * data["counts"]["global_load_sectors"].number();
-        // At twice the size of L2 the card hit more often than random reads can: see docs/puzzles.md.
+    // At twice the size of L2 the card hit more often than random reads can: see docs/puzzles.md.
     const double tolerance = table.cell(row, "footprint_mib") == "4" ? 0.25 : 0.15;
     EXPECT_NEAR(
         bytes / data["time_us"].number() * 1e6 / (1 << 30) / table.number(row, "gib_per_s").value(),

@@ -19,8 +19,7 @@ TEST(Catalogue, FindsEveryGpuByEachOfItsNames) {
     const Gpu gpu = catalogue_gpu(id);
     EXPECT_EQ(find_catalogue_id(gpu.name), id);
     for (const std::string& alias : gpu.aliases) EXPECT_EQ(find_catalogue_id(lowercase(alias)), id);
-    EXPECT_EQ(overall_origin(gpu) == Origin::measured, !gpu.fitted_to.empty())
-        << id;
+    EXPECT_EQ(overall_origin(gpu) == Origin::measured, !gpu.fitted_to.empty()) << id;
   }
   EXPECT_EQ(find_catalogue_id("NVIDIA GeForce RTX 4090"), "rtx-4090");
 }

@@ -12,7 +12,7 @@ TEST(OccupancyOracle, AgreesOnOverAMillionCases) {
   std::mt19937 random(2024);
   int cases = 0;
   for (const std::string& name : embedded_stems("architectures")) {
-        if (!name.starts_with("sm_")) continue;
+    if (!name.starts_with("sm_")) continue;
     const Architecture arch = bare_architecture(name).arch;
     const OccupancyOracle oracle(arch);
     // It starts at 3.0, and each toolkit's knows a different last one.
