@@ -12,30 +12,37 @@ namespace {
 
 struct Ratio {
   const char* what;
+  const char* against;
   const char* of;
   const char* to;
-  double target;
+  double target;  // 0 for none.
+  double factor = 1;
 };
 
 constexpr std::array ratios = {
-    Ratio{"occupancy call / cuda_occupancy.h", "blocks_by_wavecast", "blocks_by_header", 1},
-    Ratio{"timing evaluation / cuda_occupancy.h", "time_of_grid/1000000", "blocks_by_header", 1000},
-    Ratio{"timing 10^9 blocks / 10^3 blocks", "time_of_grid/1000000000", "time_of_grid/1000", 1},
+    Ratio{"Blocks per SM, with every limit", "`cuda_occupancy.h`", "blocks_by_wavecast",
+          "blocks_by_header", 1},
+    Ratio{"One timing evaluation", "`cuda_occupancy.h`", "time_of_grid/1000000", "blocks_by_header",
+          1000},
+    Ratio{"Timing 10⁹ blocks", "10³ blocks", "time_of_grid/1000000000", "time_of_grid/1000", 1},
 
-    Ratio{"simulating 10^7 uneven blocks / 10^6", "simulate_uneven/10000000",
+    Ratio{"Simulating one uneven block", "`cuda_occupancy.h`", "simulate_uneven/1000000",
+          "blocks_by_header", 0, 1e-6},
+    Ratio{"Simulating 10⁷ uneven blocks", "10⁶", "simulate_uneven/10000000",
           "simulate_uneven/1000000", 10},
-    Ratio{"simulating 10^9 like blocks / 10^6", "simulate_uniform/1000000000",
+    Ratio{"Simulating 10⁹ like blocks", "10⁶", "simulate_uniform/1000000000",
           "simulate_uniform/1000000", 1},
-    Ratio{"100,000 steps from a file / 10,000", "simulate_steps/100000", "simulate_steps/10000",
-          10},
+    Ratio{"Simulating 100,000 steps from a file", "10,000", "simulate_steps/100000",
+          "simulate_steps/10000", 10},
 
-    Ratio{"inspect libcusparse / cuobjdump -res-usage", "read_library/wavecast",
+    Ratio{"`inspect` on libcusparse", "`cuobjdump -res-usage`", "read_library/wavecast",
           "read_library/cuobjdump", 0.5},
-    Ratio{"inspect a 500 MB trace / Python's json.load", "read_trace/wavecast", "read_trace/python",
-          0.33},
-    Ratio{"wavecast occupancy, measured GPU / /bin/true", "process/measured", "process/true", 5},
-    Ratio{"wavecast occupancy, estimated GPU / /bin/true", "process/estimated", "process/true", 5},
-    Ratio{"wavecast occupancy, driver's name / /bin/true", "process/named", "process/true", 5},
+    Ratio{"`inspect` on a 500 MB trace", "Python's `json.load`", "read_trace/wavecast",
+          "read_trace/python", 0.33},
+    Ratio{"`occupancy` as a process, measured GPU", "`/bin/true`", "process/measured",
+          "process/true", 5},
+    Ratio{"The same, estimated GPU", "`/bin/true`", "process/estimated", "process/true", 5},
+    Ratio{"The same, by the driver's name", "`/bin/true`", "process/named", "process/true", 5},
 };
 
 // Keeps each one's best run, which other load on the machine disturbs least.
@@ -55,27 +62,26 @@ class RatioReporter : public benchmark::BenchmarkReporter {
     }
   }
 
+  // The table goes to standard output, and the raw figures to standard error.
   void Finalize() override {
-    for (const auto& [name, ns] : best_ns_) std::printf("%-50s %14.1f ns\n", name.c_str(), ns);
-    for (const Ratio& ratio : ratios) {
-      if (!best_ns_.contains(ratio.of) || !best_ns_.contains(ratio.to)) {
-        std::printf("%-50s left out\n", ratio.what);
-        continue;
-      }
-      std::printf("%-50s %14.2f (target %g)\n", ratio.what, best_ns_[ratio.of] / best_ns_[ratio.to],
-                  ratio.target);
-    }
-    for (const char* name : {"simulate_uneven/1000000", "simulate_traced/1000000"}) {
-      if (best_ns_.contains(name))
-        std::printf("%-50s %14.1f million blocks a second (target 2)\n", name,
-                    1e9 / best_ns_[name]);
-    }
-    print_spread("trace and predict / nvcc", "predict/", "nvcc/", "median 0.5, worst 3");
-    print_spread("the same with advice / nvcc", "advise/", "nvcc/", "median 0.5, worst 3");
-    print_spread("ten times the problem / the problem", "predict_larger/", "predict/", "worst 2");
+    for (const auto& [name, ns] : best_ns_)
+      std::fprintf(stderr, "%-50s %14.1f ns\n", name.c_str(), ns);
     rusage usage{};
     getrusage(RUSAGE_SELF, &usage);
-    std::printf("%-50s %11ld MB (target 300)\n", "most memory", usage.ru_maxrss / 1000);
+    std::fprintf(stderr, "%-50s %14ld MB\n", "most memory", usage.ru_maxrss / 1000);
+    std::printf("| What | Against | Ratio | Target, at most |\n|---|---|---|---|\n");
+    for (const Ratio& ratio : ratios) {
+      std::printf("| %s | %s | ", ratio.what, ratio.against);
+      if (best_ns_.contains(ratio.of) && best_ns_.contains(ratio.to))
+        std::printf("%.3g | ", ratio.factor * best_ns_[ratio.of] / best_ns_[ratio.to]);
+      else
+        std::printf("not run | ");
+      ratio.target > 0 ? std::printf("%g |\n", ratio.target) : std::printf("|\n");
+    }
+    print_spread("Tracing and predicting a kernel | nvcc compiling it", "predict/", "nvcc/",
+                 "0.5 and 3");
+    print_spread("The same, with advice | The same", "advise/", "nvcc/", "0.5 and 3");
+    print_spread("Ten times the problem | The problem", "predict_larger/", "predict/", "2");
   }
 
  private:
@@ -89,8 +95,8 @@ class RatioReporter : public benchmark::BenchmarkReporter {
     }
     std::ranges::sort(all);
     if (!all.empty())
-      std::printf("%-50s median %.3f, worst %.2f (target %s)\n", what, all[all.size() / 2],
-                  all.back(), target);
+      std::printf("| %s | median %.2f, worst %.2f | %s |\n", what, all[all.size() / 2], all.back(),
+                  target);
   }
 
   std::map<std::string, double> best_ns_;

@@ -5,6 +5,7 @@ if(NOT GTest_FOUND)
 endif()
 
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *.cpp)
+list(APPEND test_sources ../src/library/wavecast.cpp)
 # Not part of the default target, so that building the program stays quick.
 add_executable(wavecast-tests EXCLUDE_FROM_ALL ${test_sources})
 add_dependencies(wavecast-tests wavecast-cli)
@@ -12,6 +13,6 @@ target_include_directories(wavecast-tests SYSTEM PRIVATE ${JSON_INCLUDE_DIR} ${C
 target_compile_definitions(wavecast-tests PRIVATE WAVECAST_CXX="${CMAKE_CXX_COMPILER}")
 target_compile_options(wavecast-tests PRIVATE -O0 -Wno-dangling-else)
 # Static like the program, so that it can be carried to a machine that has a GPU and nothing else.
-target_link_libraries(wavecast-tests PRIVATE wavecast-app GTest::gtest_main -static-libstdc++ -static-libgcc)
+target_link_libraries(wavecast-tests PRIVATE wavecast-standalone GTest::gtest_main)
 set_target_properties(wavecast-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 add_test(NAME wavecast-tests COMMAND wavecast-tests WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")

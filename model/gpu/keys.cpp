@@ -63,8 +63,8 @@ constexpr auto spec_keys = std::to_array<std::string_view>(
     {"sms", "clock_mhz", "dram_gb_per_s", "dram_gib", "l2_mib", "l3_mib"});
 
 const LimitInfo* find_limit(std::string_view key) {
-  const auto* found = std::ranges::find(limits, key, &LimitInfo::key);
-  return found == limits.end() ? nullptr : found;
+  const auto found = std::ranges::find(limits, key, &LimitInfo::key);
+  return found == limits.end() ? nullptr : &*found;
 }
 
 double in_range(std::string_view key, double value, double lowest, double highest,

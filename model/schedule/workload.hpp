@@ -58,6 +58,15 @@ struct Workload {
   bool has_host = false;            // Otherwise everything is queued at time zero.
   std::optional<double> launch_ns;  // The host's time to queue a step. Absent: the GPU's usual.
   bool as_graph = false;            // Queued as CUDA graphs, between the host's own steps.
+
+  double blocks() const {
+    double all = 0;
+    for (const Step& step : steps) {
+      if (step.kind == StepKind::kernel)
+        all += static_cast<double>(kernels[step.kernel].launch.grid.count());
+    }
+    return all;
+  }
 };
 
 }  // namespace wavecast

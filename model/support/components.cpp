@@ -13,7 +13,9 @@ std::vector<std::vector<uint32_t>> components_in_order(const Successors& graph) 
   }
   // Tarjan's algorithm numbers a component after all those that it leads to.
   std::vector<size_t> number(graph.size());
-  std::vector<std::vector<uint32_t>> components(boost::strong_components(edges, number.data()));
+  std::vector<std::vector<uint32_t>> components(boost::strong_components(
+      edges,
+      boost::make_iterator_property_map(number.begin(), boost::get(boost::vertex_index, edges))));
   for (uint32_t node = 0; node < graph.size(); ++node)
     components[components.size() - 1 - number[node]].push_back(node);
   return components;

@@ -6,6 +6,8 @@
 
 #include <algorithm>
 #include <cctype>
+#include <charconv>
+#include <cstdlib>
 
 namespace wavecast {
 namespace {
@@ -65,6 +67,20 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
     result += parts[i];
   }
   return result;
+}
+
+std::optional<double> exact_double(std::string_view digits) {
+#ifdef __cpp_lib_to_chars
+  double value = 0;
+  const auto [end, failure] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
+  const bool is_whole = failure == std::errc() && end == digits.data() + digits.size();
+#else  // The browser's library, which has only the C locale.
+  const std::string copy(digits);
+  char* end = nullptr;
+  const double value = std::strtod(copy.c_str(), &end);
+  const bool is_whole = !copy.empty() && *end == '\0';
+#endif
+  return is_whole ? std::optional(value) : std::nullopt;
 }
 
 std::string in_words(const std::vector<std::string>& parts, std::string_view conjunction) {

@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,6 +22,9 @@ std::string lowercase(std::string_view input);
 std::string_view trimmed(std::string_view input);
 std::vector<std::string> split(std::string_view input, char separator);
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
+
+// Nothing unless all of it is one number. No locale changes the result.
+std::optional<double> exact_double(std::string_view digits);
 
 // "a, b and c", with `conjunction` before the last.
 std::string in_words(const std::vector<std::string>& parts, std::string_view conjunction = "and");

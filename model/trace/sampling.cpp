@@ -154,9 +154,9 @@ class Sampler {
     for (size_t axis = 0; axis < 3; ++axis) {
       if (extents[axis] == 1 || !can_afford(most_effort)) continue;
       const int64_t step = 2 * at[axis] < extents[axis] ? 1 : -1;
-      const BlockResult& neighbour = result_.neighbours[axis]
-                                         .emplace(step, run(reference.block + step * strides[axis]))
-                                         .result;
+      result_.neighbours[axis] =
+          Sampling::Neighbour{step, run(reference.block + step * strides[axis])};
+      const BlockResult& neighbour = result_.neighbours[axis]->result;
       if (!writes || reference.ticket || !touch_the_same(reference, neighbour)) continue;
       const int64_t end = step > 0 ? extents[axis] - 1 : 0;
       if (touch_the_same(reference, run(reference.block + (end - at[axis]) * strides[axis])))

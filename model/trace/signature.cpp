@@ -48,7 +48,7 @@ std::vector<ParameterGuess> guess_parameters(const Program& program) {
   for (size_t i = 0; i < slots.size(); ++i) {
     arguments.parameters.emplace_back();
     if (slots[i].bytes == sizeof(uint64_t)) arguments.parameters.back().pointers.push_back({0, i});
-    guesses.push_back({slots[i].bytes, false, false});
+    guesses.push_back({static_cast<size_t>(slots[i].bytes), false, false});
   }
   const Dataflow flow = find_dataflow(program, arguments, false);
   for (size_t at = 0; at < program.code.size(); ++at) {

@@ -52,11 +52,14 @@ struct Host {
   };
   std::function<bool()> should_stop = [] { return false; };
   std::function<std::unique_ptr<Bench>(int device)> open_gpu = open_bench;
+  // Shows a question, and returns the reply. Empty where nobody is there to give one.
+  std::function<std::string(const Report& question)> ask;
 };
 
 struct OccupancyRequest {
   GpuChoice gpu;
   LaunchFlags flags;
+  bool explain = false;
 };
 Report run_occupancy(const OccupancyRequest& request, const Host& host = {});
 
@@ -142,6 +145,14 @@ struct MeasureRequest {
 };
 Report run_measure(const MeasureRequest& request, const Host& host = {});
 
+struct AddGpuRequest {
+  Typed output;
+  Typed device;
+  bool quick = false;
+  Typed max_error_pct;
+};
+Report run_add_gpu(const AddGpuRequest& request, const Host& host = {});
+
 struct FitRequest {
   std::vector<std::string> samples;
   std::vector<std::string> held;  // KEY=VALUE
@@ -159,5 +170,11 @@ struct ValidateRequest {
   Typed max_error_pct;
 };
 Report run_validate(const ValidateRequest& request, const Host& host = {});
+
+struct LearnRequest {
+  Typed lesson;                                                          // With none, the list.
+  std::function<Report(const std::vector<std::string>& arguments)> run;  // One of its commands.
+};
+Report run_learn(const LearnRequest& request, const Host& host = {});
 
 }  // namespace wavecast

@@ -21,6 +21,8 @@ namespace {
 struct Pooled {
   DeviceFacts device;
   std::vector<Sample> samples;
+  std::vector<std::string> paths;
+  std::vector<std::vector<Sample>> cards;
   std::vector<std::string> digests;
   std::vector<std::string> warnings;
 };
@@ -45,6 +47,8 @@ Pooled pool(const std::vector<std::string>& paths) {
     if (!set.complete)
       pooled.warnings.push_back(text("{} is from a run that stopped early.", path));
     pooled.digests.push_back(digest);
+    pooled.paths.push_back(path);
+    pooled.cards.push_back(set.samples);
     pooled.samples.insert(pooled.samples.end(), set.samples.begin(), set.samples.end());
   }
   // The driver states the highest clock, and a card may never hold it.
@@ -91,6 +95,7 @@ Report run_fit(const FitRequest& request, const Host& host) {
   result.gpu.fitted_to = pooled.digests;
   write_whole(path, write_gpu(result.gpu));
   Report report = fit_report(result, path);
+  describe_spread(pooled.paths, spread_between(pooled.cards), report);
   add_new(report.warnings, pooled.warnings);
   return report;
 }

@@ -95,7 +95,7 @@ std::optional<ChosenGpu> listed_gpu(const TextFile& file, size_t index,
   FoundDevice device = devices[index];
   for (const std::string& setting : settings) {
     const auto [key, value] = split_assignment(setting);
-    const auto* field =
+    const auto field =
         std::ranges::find_if(needed, [&key = key](const Field& one) { return key == one.first; });
     if (field != needed.end() && !(device.*field->second))
       device.*field->second = static_cast<double>(evaluate(value));

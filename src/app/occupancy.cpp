@@ -14,7 +14,9 @@ Report run_occupancy(const OccupancyRequest& request, const Host& host) {
   if (const Node* grid = flags.find("grid")) query.grid = evaluate_shape(*grid, {});
   read_resources(flags, {}, query.resources);
   query.options = read_options(flags, {});
-  return occupancy_report(chosen, query);
+  if (request.explain && !query.block)
+    throw Error("--explain", "needs a block size", "Add, for example, --block 256.");
+  return occupancy_report(chosen, query, request.explain);
 }
 
 }  // namespace wavecast

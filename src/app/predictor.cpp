@@ -104,6 +104,8 @@ void Predictor::compile(const LaunchFile& file, const Gpu& gpu, ResolvedLaunch& 
   const Node* source = file.root().find("source");
   if (source == nullptr || !compiles_) return;
   const std::filesystem::path path = file.path_of(*source);
+  // The compiler cannot reach a built-in source, so there the description stands alone.
+  if (path.string().starts_with(builtin_prefix) && file.root().find("registers") != nullptr) return;
   std::error_code unknown;
   if (!std::filesystem::exists(path, unknown)) {
     throw source->error(text("there is no file '{}'", path.string()),
@@ -246,6 +248,9 @@ Prediction Predictor::predict(const LaunchFile& file, const Gpu& gpu, const Para
                            resolved.notes,
                            resolved.warnings};
   add_new(prediction.notes, launch_notes(gpu.arch, query, prediction.occupancy));
+  if (const Node* source = file.root().find("source");
+      source != nullptr && source->as_string().ends_with(".cu"))
+    prediction.source = file.path_of(*source).string();
   if (!prediction.occupancy.launchable()) return prediction;
   Scenario& scenario = prediction.scenario;
   if (resolved.description) {

@@ -37,7 +37,8 @@ class Tuner {
         space.size(), [&](size_t i) { all[i] = try_candidate(space[i], errors[i]); },
         [&](size_t done) { host.progress(gpu_.id, done, space.size()); });
     // What rejects every candidate is a fault of the input, not a result.
-    if (std::ranges::all_of(errors, &std::optional<Error>::has_value)) throw Error(*errors.front());
+    if (std::ranges::all_of(errors, [](const auto& error) { return error.has_value(); }))
+      throw Error(*errors.front());
     for (Candidate& candidate : all)
       (candidate.rejection.empty() ? ranking_.candidates : ranking_.rejected)
           .push_back(std::move(candidate));

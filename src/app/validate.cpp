@@ -7,6 +7,7 @@
 #include "input/embedded.hpp"
 #include "input/sample_file.hpp"
 #include "input/timing_table.hpp"
+#include "input/tuner_cache.hpp"
 #include "model/fit/fit.hpp"
 #include "report/occupancy_words.hpp"
 #include "report/tune_report.hpp"
@@ -123,9 +124,49 @@ void compare_embedded(const GpuChoice& choice, const Host& host, Validation& val
   }
 }
 
+fs::path launch_folder(const std::string& path, const ValidateRequest& request) {
+  return request.launches ? fs::path(*request.launches) : fs::path(path).parent_path();
+}
+
+void compare_cache(const std::string& path, TunerCache cache, const ValidateRequest& request,
+                   const Host& host, Validation& validation) {
+  const fs::path launch = launch_folder(path, request) / (cache.kernel + ".toml");
+  std::error_code unknown;
+  if (!fs::exists(launch, unknown))
+    throw Error(path,
+                text("has {} of {}, and there is no launch file '{}'",
+                     count_words(cache.timings.size(), "time"), cache.kernel, launch.string()),
+                "Write one whose [params] are the tuned ones, or name its folder with --launches.");
+  const LaunchFile file = LaunchFile::read(launch.string());
+  for (const std::string& name : file.param_names()) {
+    if (!cache.fixed.contains(name)) continue;
+    for (KernelTiming& timing : cache.timings) timing.params[name] = cache.fixed[name];
+  }
+  GpuChoice choice = request.gpu;
+  if (!choice.name && !cache.device.empty()) choice.name = cache.device;
+  const size_t unknown_times =
+      compare_timings(
+          choose_gpu(choice, host).gpu, cache.timings, [&](const KernelTiming&) { return file; },
+          Predictor(), host, validation)
+          .size();
+  add_new(validation.notes, {"Kernel Tuner times single launches between two events, which adds "
+                             "microseconds that wavecast's times do not have."});
+  if (cache.failed > 0)
+    validation.notes.push_back(text("{}: left out {} that failed in the tuner.", path,
+                                    count_words(cache.failed, "configuration")));
+  if (unknown_times > 0)
+    validation.warnings.push_back(text("{}: left out {} with no predicted time.", path,
+                                       count_words(unknown_times, "configuration")));
+  if (cache.is_cut_short)
+    validation.warnings.push_back(
+        text("{} is from a run that was interrupted. Its whole entries were read.", path));
+}
+
 void compare_file(const std::string& path, const ValidateRequest& request, const Host& host,
                   Validation& validation) {
   const TextFile file = read_text(path);
+  if (std::optional<TunerCache> cache = read_tuner_cache(file))
+    return compare_cache(path, std::move(*cache), request, host, validation);
   const std::optional<std::vector<KernelTiming>> timings = read_timings(file);
   if (!timings) {
     if (lowercase(path).ends_with(".csv"))
@@ -138,8 +179,7 @@ void compare_file(const std::string& path, const ValidateRequest& request, const
     compare_samples(chosen.gpu, set, validation);
     return;
   }
-  const fs::path folder =
-      request.launches ? fs::path(*request.launches) : fs::path(path).parent_path();
+  const fs::path folder = launch_folder(path, request);
   const LaunchFinder find_launch = [&](const KernelTiming& timing) -> std::optional<LaunchFile> {
     const fs::path launch = folder / (timing.kernel + ".toml");
     std::error_code unknown;

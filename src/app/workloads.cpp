@@ -34,16 +34,13 @@ void simulate_each(std::vector<WorkloadVariant>& variants, const Host& host,
         }
       },
       [&](size_t done) { host.progress(variants[done].label, done, variants.size()); });
-  if (std::ranges::all_of(errors, &std::optional<Error>::has_value)) throw Error(*errors.front());
+  if (std::ranges::all_of(errors, [](const auto& error) { return error.has_value(); }))
+    throw Error(*errors.front());
 }
 
 void write_trace(const std::string& path, const SimulatedWorkload& simulated) {
   const Workload& workload = simulated.workload;
-  double all_blocks = 0;
-  for (const Step& step : workload.steps)
-    all_blocks += step.kind == StepKind::kernel
-                      ? static_cast<double>(workload.kernels[step.kernel].launch.grid.count())
-                      : 0;
+  const double all_blocks = workload.blocks();
   if (all_blocks > most_traced_blocks)
     throw Error("--trace",
                 text("there are {}, and a trace holds {} at most", count_words(all_blocks, "block"),

@@ -42,8 +42,10 @@ Command simulate_command();
 Command inspect_command();
 Command check_command();
 Command gpus_command();
+Command add_gpu_command();
 Command measure_command();
 Command fit_command();
 Command validate_command();
+Command learn_command();
 
 }  // namespace wavecast

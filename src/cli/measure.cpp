@@ -1,5 +1,4 @@
 #include "cli/command.hpp"
-#include "cli/interruption.hpp"
 
 namespace wavecast {
 
@@ -19,9 +18,9 @@ Command measure_command() {
                              &request->launches});
   add_gpu_options(request->gpu, command);
   add_launch_options(request->launch, command);
-  command.run = [request, path](Host host) {
+  command.run = [request, path](const Host& host) {
     request->launch.path = path->value_or("");
-    if (request->launch.path.empty()) host.should_stop = defer_interruption();
+
     return run_measure(*request, host);
   };
   return command;

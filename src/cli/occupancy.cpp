@@ -10,6 +10,8 @@ Command occupancy_command() {
   add_gpu_options(request->gpu, command);
   command.options.front().help += "; or an architecture, such as sm_86";
   add_launch_flags(request->flags, command);
+  command.options.push_back(
+      {"--explain", "", "Show the arithmetic, step by step", &request->explain});
   command.run = [request](const Host& host) { return run_occupancy(*request, host); };
   return command;
 }

@@ -3,6 +3,8 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 
+#include "cli/completion.hpp"
+
 namespace wavecast {
 namespace {
 
@@ -13,8 +15,10 @@ std::string overview(const std::vector<Command>& commands) {
   for (const Command& command : commands)
     help += text("  {:<11}{}\n", command.name, command.summary);
   return help +
-         text("\nTry: wavecast {} {}\n'wavecast COMMAND --help' lists a command's options.\n",
-              commands.front().name, commands.front().example);
+         text(
+             "\nTry: wavecast {} {}\n'wavecast COMMAND --help' lists a command's options.\n"
+             "'wavecast completion bash' (or zsh, or fish) prints a script for your shell.\n",
+             commands.front().name, commands.front().example);
 }
 
 struct Declare {
@@ -75,6 +79,9 @@ Invocation parse_options(const Command& command, std::vector<std::string> revers
   bool csv = false;
   CLI::Option* json_flag = app.add_flag("--json", json, "Print one JSON object");
   app.add_flag("--csv", csv, "Print a table")->excludes(json_flag);
+  Typed page;
+  Declare{app, {"--html", "", "Also write the answer as a page, with charts"}}(&page)->type_name(
+      "FILE");
   try {
     app.parse(reversed_arguments);
   } catch (const CLI::CallForHelp&) {
@@ -85,7 +92,7 @@ Invocation parse_options(const Command& command, std::vector<std::string> revers
                 text("For example: wavecast {} {}", command.name, command.example));
   }
   refuse_extras(app, command);
-  return {&command, json ? Format::json : csv ? Format::csv : Format::text, ""};
+  return {&command, json ? Format::json : csv ? Format::csv : Format::text, "", page};
 }
 
 }  // namespace
@@ -98,6 +105,8 @@ Invocation parse_arguments(const std::vector<Command>& commands,
   if (first == "--help" || first == "-h" || first == "help")
     return {nullptr, Format::text, overview(commands)};
   if (first == "--version") return {nullptr, Format::text, "wavecast " WAVECAST_VERSION "\n"};
+  if (first == "completion")
+    return {nullptr, Format::text, completion_script(arguments.back(), commands)};
   std::vector<std::string> names;
   for (const Command& command : commands) {
     if (command.name == first)

@@ -12,6 +12,7 @@ struct Invocation {
   const Command* command = nullptr;  // Null if all that was asked for is `message`.
   Format format = Format::text;
   std::string message;
+  Typed page;
 };
 
 // Fills in the chosen command's options.

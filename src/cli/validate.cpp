@@ -7,7 +7,8 @@ Command validate_command() {
   Command command = {"validate", "Predicted against measured",
                      "samples.toml --gpu my-gpu.toml --max-error 10"};
   command.options = {
-      {"files", "FILE", "Sample files or tables of times; by default, wavecast's own",
+      {"files", "FILE",
+       "Sample files, tables of times or Kernel Tuner caches; by default, wavecast's own",
        &request->files},
       {"--launches", "FOLDER", "Where a table's launch files are; by default, beside it",
        &request->launches},

@@ -90,6 +90,16 @@ std::optional<CsvTable> CsvTable::find(const TextFile& file,
   return std::nullopt;
 }
 
+std::optional<CsvTable> CsvTable::find_any(const TextFile& file) {
+  for (const char separator : {';', '\t', '|', ','}) {
+    for (const Row& row : split_rows(file.text, separator)) {
+      if (row.cells.size() > 1 && !row.cells[1].empty() && !row.cells[0].starts_with('#'))
+        return find(file, as_column_names(row.cells));
+    }
+  }
+  return std::nullopt;
+}
+
 std::string CsvTable::place(size_t row) const { return text("{}:{}", file_, rows_[row].line); }
 
 std::string CsvTable::cell(size_t row, std::string_view column) const {

@@ -16,6 +16,9 @@ class CsvTable {
   static std::optional<CsvTable> find(const TextFile& file,
                                       const std::vector<std::string>& required);
 
+  // Likewise, for a table of unknown columns: its header is the first line with several cells.
+  static std::optional<CsvTable> find_any(const TextFile& file);
+
   size_t rows() const { return rows_.size(); }
   // In lower case, with _ for each blank and dash.
   const std::vector<std::string>& columns() const { return columns_; }

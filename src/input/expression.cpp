@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <clocale>
 #include <cmath>
 #include <cstdlib>
 
@@ -85,7 +86,7 @@ class Parser {
     for (;;) {
       constexpr auto operators =
           std::to_array<std::string_view>({"==", "!=", "<=", ">=", "<", ">"});
-      const auto* found =
+      const auto found =
           std::ranges::find_if(operators, [&](std::string_view name) { return take(name); });
       if (found == operators.end()) return holds ? truth(*holds) : left;
       const Number a = snapped(left);
@@ -172,7 +173,9 @@ class Parser {
       lengths.push_back(length);
     }
     char* end = nullptr;
-    const Number value = std::strtold(digits.c_str(), &end);
+    // A program that uses the library may have set a locale with a decimal comma.
+    static const locale_t plain = newlocale(LC_ALL_MASK, "C", nullptr);
+    const Number value = strtold_l(digits.c_str(), &end, plain);
     if (end == digits.c_str()) throw syntax_error("a number");
     at_ += lengths[static_cast<size_t>(end - digits.c_str()) - 1];
     Number unit = 1;

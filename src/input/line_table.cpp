@@ -75,8 +75,9 @@ void read_unit(Cursor cursor, size_t address_at, std::map<uint64_t, int>& lines)
     } else if (opcode == fixed_advance_pc) {
       address += cursor.fixed(2);
     } else {
-      for (uint64_t left = Cursor{cursor.bytes, operand_counts_at + opcode - 1}.fixed(1); left > 0;
-           --left)
+      for (uint64_t left =
+               Cursor{cursor.bytes, static_cast<size_t>(operand_counts_at + opcode - 1)}.fixed(1);
+           left > 0; --left)
         cursor.variable();
     }
     if (wanted && (opcode == copy || opcode >= first_special))

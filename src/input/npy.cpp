@@ -36,7 +36,7 @@ NpyArray read_npy(const std::string& path) {
 
   const std::string code(value_after(header, "'descr':", '\'', '\''));
   const auto types = every<ScalarType>();
-  const auto* type = std::ranges::find_if(types, [&](ScalarType candidate) {
+  const auto type = std::ranges::find_if(types, [&](ScalarType candidate) {
     const std::string wanted = code.size() == 3 && code.substr(1) == "b1"
                                    ? "u1"
                                    : code.substr(std::min<size_t>(code.size(), 1));

@@ -1,8 +1,10 @@
 #include "input/numbers.hpp"
 
 #include <algorithm>
-#include <charconv>
+
 #include <cmath>
+
+#include "model/support/text.hpp"
 
 namespace wavecast {
 
@@ -24,10 +26,8 @@ std::optional<double> parse_decimal(std::string_view written, char decimal_mark)
   });
   std::ranges::replace(plain, ',', '.');
   if (plain.starts_with('+')) plain.erase(0, 1);
-  double value = 0;
-  const auto [end, failure] = std::from_chars(plain.data(), plain.data() + plain.size(), value);
-  if (failure != std::errc{} || end != plain.data() + plain.size() || !std::isfinite(value))
-    return std::nullopt;
+  const std::optional<double> value = exact_double(plain);
+  if (value && !std::isfinite(*value)) return std::nullopt;
   return value;
 }
 

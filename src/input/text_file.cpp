@@ -12,6 +12,7 @@
 #include <optional>
 #include <vector>
 
+#include "input/embedded.hpp"
 #include "model/support/error.hpp"
 #include "model/support/text.hpp"
 
@@ -120,6 +121,14 @@ TextFile decode_text(std::string name, std::string bytes) {
 }
 
 TextFile read_text(const std::string& path) {
+  if (path.starts_with(builtin_prefix)) {
+    const std::string name =
+        std::filesystem::path(path.substr(builtin_prefix.size())).lexically_normal();
+    if (std::optional<TextFile> file = find_embedded(name)) return {path, std::move(file->text)};
+    std::vector<std::string> known;
+    for (const EmbeddedFile& file : embedded_files()) known.emplace_back(file.path);
+    throw Error(path, "is not built in", suggest(name, known));
+  }
   return decode_text(path, read_bytes(path, max_text_bytes));
 }
 

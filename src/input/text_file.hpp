@@ -24,6 +24,9 @@ std::string read_bytes(const std::string& path, size_t max_bytes);
 
 // Takes UTF-8, UTF-16 or Windows-1252, with any line ending. Refuses binary data.
 TextFile decode_text(std::string name, std::string bytes);
+
+// Starts the path of a file of data/, which is compiled into the program.
+inline constexpr std::string_view builtin_prefix = "builtin:";
 TextFile read_text(const std::string& path);
 
 }  // namespace wavecast

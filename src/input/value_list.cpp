@@ -25,7 +25,7 @@ std::vector<std::string> items_of(std::string_view values) {
 
 // 0.1 + 0.2 is meant as 0.3.
 Number tidied(Number value) {
-  return value == std::floor(value) ? value : std::strtod(text("{:.14g}", value).c_str(), nullptr);
+  return value == std::floor(value) ? value : exact_double(text("{:.14g}", value)).value();
 }
 
 void add(Number value, std::vector<Number>& values) {

@@ -2,6 +2,7 @@
 
 #include "model/explain/upgrades.hpp"
 #include "model/gpu/parameters.hpp"
+#include "report/figures/launch_figures.hpp"
 #include "report/finding_words.hpp"
 #include "report/occupancy_report.hpp"
 #include "report/occupancy_words.hpp"
@@ -34,7 +35,9 @@ Facts facts_of(const Prediction& prediction) {
                               size_words(counts.dram_read_bytes + counts.dram_write_bytes)));
   }
   facts.add("Timed as", scenario.cold ? "one launch with empty caches"
-                                      : "back to back in a CUDA graph, on the same buffers");
+                        : scenario.gpu.arch.vendor == Vendor::nvidia
+                            ? "back to back in a CUDA graph, on the same buffers"
+                            : "back to back, on the same buffers");
   return facts;
 }
 
@@ -79,6 +82,7 @@ Report analysis_report(const std::string& kernel, const ChosenGpu& chosen,
   for (const char* key : {"violations", "fixes", "doubled"}) report.data.set(key, Value::list());
   report.data.set("time_origin", {});
   report.warnings = prediction.warnings;
+  report.figures = [prediction](const Value& data) { return analysis_figures(prediction, data); };
   add_new(report.notes, prediction.notes);
   report.sections.push_back({"", facts_of(prediction)});
   if (!prediction.occupancy.launchable()) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/gpu/parameters.hpp"
+#include "report/figures/data_figures.hpp"
 #include "report/finding_words.hpp"
 #include "report/units.hpp"
 
@@ -84,6 +85,7 @@ bool keeps_up(double speedup, double ratio) { return ratio < 1.1 || speedup >= 0
 
 Report compare_report(const GpuComparison& comparison) {
   Report report;
+  report.figures = compare_figures;
   const ComparedGpu& first = comparison.gpus.front();
   report.vocabulary = shared_vocabulary(comparison.gpus);
   const ComparedGpu* fastest = nullptr;

@@ -1,6 +1,7 @@
 // Pictures of an answer, as numbers. Only pages draw them.
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
@@ -9,19 +10,22 @@
 
 namespace wavecast {
 
+using Interval = std::optional<std::pair<double, double>>;
+
 struct Plot {
+  enum class Scale { linear, doubling, tenfold };
   struct Axis {
     std::string label;  // With its unit.
-    bool logarithmic = false;
+    Scale scale = Scale::linear;
     std::optional<double> top;  // Where its values have a natural limit.
   };
   struct Point {
     double x = 0;
     double y = 0;
-    std::optional<std::pair<double, double>> range;
+    Interval range;
   };
+  enum class Style { line, steps, dots, guide };
   struct Series {
-    enum class Style { line, steps, dots, guide };
     std::string name;
     Style style = Style::line;
     std::vector<Point> points;
@@ -41,9 +45,21 @@ struct Bars {
     std::string label;
     double value = 0;
     std::string words;  // The value, with its unit.
-    std::optional<std::pair<double, double>> range;
+    Interval range;
   };
   std::vector<Bar> bars;
+};
+
+// How the resident blocks fill each resource of one SM.
+struct Slots {
+  struct Resource {
+    std::string label;
+    int64_t per_block = 0;
+    int64_t capacity = 0;
+    bool binds = false;
+  };
+  int blocks = 0;
+  std::vector<Resource> resources;
 };
 
 // What ran when, on each stream or SM.
@@ -65,8 +81,9 @@ struct Listing {
 };
 
 struct Figure {
+  std::string name;  // By which a lesson picks it.
   std::string title;
-  std::variant<Plot, Bars, Lanes, Listing> body;
+  std::variant<Plot, Bars, Slots, Lanes, Listing> body;
 };
 
 }  // namespace wavecast

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "model/occupancy/cliffs.hpp"
+#include "report/figures/data_figures.hpp"
 #include "report/occupancy_report.hpp"
 #include "report/occupancy_words.hpp"
 #include "report/profile_words.hpp"
@@ -297,6 +298,7 @@ Value compiled_data(const InspectedKernel& kernel) {
 
 Report inspect_report(const Inspection& inspection) {
   Report report;
+  report.figures = inspect_figures;
   report.data.set("gpu", {}).set("arch", {}).set("gpu_changes", Value::list());
   if (inspection.asked)
     describe_gpu(*inspection.asked, report);

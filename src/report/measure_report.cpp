@@ -86,6 +86,28 @@ void describe_measurement(const std::string& kernel, const std::string& device,
   report.data.set("error", error);
 }
 
+void describe_spread(const std::vector<std::string>& files, const std::optional<CardSpread>& spread,
+                     Report& report) {
+  report.data.set("spread", {});
+  if (!spread) return;
+  Table table = {{"File", ">Time against the mean"}, {}};
+  Value cards = Value::list();
+  for (size_t i = 0; i < files.size(); ++i) {
+    table.rows.push_back({files[i], text("{:+.1f}%", 100 * (spread->relative_times[i] - 1))});
+    cards.add(
+        Value::record().set("file", files[i]).set("relative_time", spread->relative_times[i]));
+  }
+  report.sections.push_back(
+      {text("The cards differ by {} on the median probe, and by under {} on nine in ten",
+            percent_words(spread->median), percent_words(spread->p90)),
+       table});
+  report.data.set("spread", Value::record()
+                                .set("probes", spread->probes)
+                                .set("median", spread->median)
+                                .set("p90", spread->p90)
+                                .set("cards", cards));
+}
+
 Report fit_report(const FitResult& result, const std::string& path) {
   Report report;
   report.verdict =

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/fit/fit.hpp"
+#include "model/fit/spread.hpp"
 #include "report/prediction.hpp"
 
 namespace wavecast {
@@ -15,5 +16,8 @@ void describe_measurement(const std::string& kernel, const std::string& device,
                           Report& report);
 
 Report fit_report(const FitResult& result, const std::string& path);
+
+void describe_spread(const std::vector<std::string>& files, const std::optional<CardSpread>& spread,
+                     Report& report);
 
 }  // namespace wavecast

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "model/support/math.hpp"
+#include "report/figures/launch_figures.hpp"
+#include "report/occupancy_steps.hpp"
 #include "report/occupancy_words.hpp"
 #include "report/units.hpp"
 
@@ -11,18 +12,7 @@ namespace {
 
 Table limits_table(const Architecture& arch, const OccupancyQuery& query, const Occupancy& result) {
   const BlockFit& fit = result.fit;
-  const int per_warp =
-      round_up(query.resources.registers.value_or(0) * arch.warp_threads, arch.register_unit);
-  const int registers = arch.registers_allocated_per_block || arch.vendor == Vendor::amd ||
-                                arch.vendor == Vendor::intel
-                            ? fit.registers_per_block
-                            : per_warp * fit.warps_per_block;
-  const Per<Limiter, int> taken = {{fit.warps_per_block, 1, registers, fit.shared_bytes_per_block,
-                                    arch.vendor == Vendor::nvidia ? query.resources.barriers : 1,
-                                    1}};
-  const Per<Limiter, int> held = {{arch.max_warps_per_sm, arch.max_blocks_per_sm,
-                                   arch.registers_per_sm, fit.shared_pool_bytes,
-                                   arch.barriers_per_sm, arch.max_clustered_blocks_per_sm}};
+  const auto [taken, held] = resource_use(arch, query, fit);
   Table table = {{"Resource", ">A block takes", ">An SM has", ">Blocks", ""}, {}};
   for (const Limiter limiter : every<Limiter>()) {
     if (fit.limits[limiter] == unlimited) continue;
@@ -111,6 +101,14 @@ void describe_block_sizes(const ChosenGpu& chosen, const OccupancyQuery& query, 
   report.sections.push_back({"By block size", table});
 }
 
+void describe_steps(const Entries& steps, Report& report) {
+  Value data = Value::list();
+  for (const Entries::Entry& step : steps.items)
+    data.add(Value::record().set("message", step.title + ". " + step.detail));
+  report.sections.push_back({"Step by step", steps});
+  report.data.set("steps", data);
+}
+
 std::vector<std::string> left_out(const ChosenGpu& chosen, const OccupancyQuery& query) {
   std::vector<std::string> notes;
   if (!query.block)
@@ -194,7 +192,7 @@ std::vector<std::string> describe_refusal(const ChosenGpu& chosen, const Occupan
   return fixes;
 }
 
-Report occupancy_report(const ChosenGpu& chosen, const OccupancyQuery& query) {
+Report occupancy_report(const ChosenGpu& chosen, const OccupancyQuery& query, bool explains) {
   const Architecture& arch = chosen.gpu.arch;
   const Occupancy result = occupancy(arch, chosen.layout(), query);
   Report report;
@@ -210,6 +208,9 @@ Report occupancy_report(const ChosenGpu& chosen, const OccupancyQuery& query) {
     facts.add("Waves", waves_words(result, query.grid.value().count(), chosen.gpu.layout.sms));
   report.sections.push_back({"", facts});
   add_new(report.notes, launch_notes(arch, query, result));
+  if (query.block)
+    report.figures = [arch, query](const Value&) { return occupancy_figures(arch, query); };
+  if (explains) describe_steps(occupancy_steps(arch, query, result), report);
   if (!result.launchable()) {
     describe_refusal(chosen, query, result, "", report);
     return report;

@@ -5,7 +5,7 @@
 
 namespace wavecast {
 
-Report occupancy_report(const ChosenGpu& chosen, const OccupancyQuery& query);
+Report occupancy_report(const ChosenGpu& chosen, const OccupancyQuery& query, bool explains);
 
 Value shape_data(const std::optional<Shape>& shape);
 

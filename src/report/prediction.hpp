@@ -14,6 +14,7 @@ struct Prediction {
   std::vector<std::string> notes;
   std::vector<std::string> warnings;
   std::optional<StoredTrace> trace;  // Where its work comes from one.
+  std::string source;                // The path of its .cu file, if it has one.
 };
 
 // The JSON keys of `analyze`. All are null without a prediction.

@@ -99,7 +99,7 @@ std::string without_controls(std::string_view words) {
 
 std::string render_text(const Report& report, const TextStyle& style) {
   Page page(style);
-  page.wrap("", report.verdict, true);
+  if (!report.verdict.empty()) page.wrap("", report.verdict, true);
   for (const Section& section : report.sections) {
     page.blank_line();
     if (!section.heading.empty()) page.wrap("", section.heading, true);

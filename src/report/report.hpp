@@ -1,4 +1,4 @@
-// What every command answers with. Renderers turn it into text, JSON or CSV, and do no arithmetic.
+// What every command answers with. Renderers turn it into text, JSON, CSV or a page.
 #pragma once
 
 #include <functional>
@@ -10,7 +10,7 @@
 
 #include "model/gpu/architecture.hpp"
 #include "report/figure.hpp"
-#include "report/value.hpp"
+#include "wavecast/value.hpp"
 
 namespace wavecast {
 
@@ -28,6 +28,7 @@ struct Table {
   // A heading that starts with '>' marks a column of numbers, set flush right.
   std::vector<std::string> headings;
   std::vector<std::vector<std::string>> rows;
+  bool ends_in_drawing = false;  // Its last column needs letters of one width.
 };
 
 // A numbered list.
@@ -70,8 +71,12 @@ struct Report {
   std::string rows_key;  // The list in `data` that CSV prints. Empty: `data` is its one row.
   bool passed = true;    // False if a threshold was missed.
   Vocabulary vocabulary;
-  std::function<std::vector<Figure>()> figures;  // Worked out only for a page. May be empty.
+  // Worked out only for a page, from the finished `data`. May be empty.
+  std::function<std::vector<Figure>(const Value& data)> figures;
 };
+
+// `data`, with the notes and warnings: what JSON holds.
+Value whole_data(const Report& report);
 
 // Adds those that `to` does not hold yet.
 void add_new(std::vector<std::string>& to, const std::vector<std::string>& lines);

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "model/gpu/parameters.hpp"
+#include "report/figures/data_figures.hpp"
+#include "report/figures/workload_figures.hpp"
 #include "report/finding_words.hpp"
 #include "report/units.hpp"
 
@@ -111,8 +113,8 @@ Value summary_data(const SimulatedWorkload* simulated) {
 void describe_steps(const SimulatedWorkload& simulated, Report& report) {
   const Timeline& timeline = simulated.analysis.timeline;
   const std::set<uint32_t> critical(timeline.critical_path.begin(), timeline.critical_path.end());
-  Table table = {{"Step", "Stream", ">Start", ">End", ">Slack", "# critical  = running  . queued"},
-                 {}};
+  Table table = {
+      {"Step", "Stream", ">Start", ">End", ">Slack", "# critical  = running  . queued"}, {}, true};
   Value steps = Value::list();
   for (uint32_t i = 0; i < timeline.steps.size(); ++i) {
     const Step& step = simulated.workload.steps[i];
@@ -153,6 +155,7 @@ double makespan_us(const WorkloadVariant& variant) {
 Report variants_report(const std::string& title, const std::string& heading,
                        const std::string& rows_key, const std::vector<WorkloadVariant>& variants) {
   Report report;
+  report.figures = rows_key == "gpus" ? compare_figures : sweep_figures;
   Table table = {{heading, ">Makespan", ">Speed-up", "Costliest cause"}, {}};
   Value rows = Value::list();
   for (const WorkloadVariant& variant : variants) {
@@ -197,6 +200,7 @@ Report simulation_report(const std::string& title, const SimulatedWorkload& simu
   const WorkloadAnalysis& analysis = simulated.analysis;
   const double makespan_ns = analysis.timeline.makespan_ns;
   Report report = {.notes = simulated.notes, .warnings = simulated.warnings, .rows_key = "steps"};
+  report.figures = [simulated](const Value& data) { return workload_figures(simulated, data); };
   report.data.set("workload", title);
   describe_gpu(simulated.gpu, report);
   describe_timing_origin(simulated.gpu.gpu, report);

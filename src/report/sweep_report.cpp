@@ -6,6 +6,7 @@
 
 #include "model/explain/breaks.hpp"
 #include "model/gpu/parameters.hpp"
+#include "report/figures/data_figures.hpp"
 #include "report/finding_words.hpp"
 #include "report/units.hpp"
 
@@ -198,6 +199,7 @@ Report sweep_report(const ChosenGpu& chosen, const Sweep& sweep) {
   }
   const bool equal_work = least > 0.98 && most < 1.02;
   Report report;
+  report.figures = sweep_figures;
   report.rows_key = "points";
   report.data.set("kernel", sweep.kernel).set("over", sweep.name);
   describe_gpu(chosen, report);

@@ -5,6 +5,7 @@
 
 #include "model/explain/ranking.hpp"
 #include "model/gpu/parameters.hpp"
+#include "report/figures/data_figures.hpp"
 #include "report/finding_words.hpp"
 #include "report/units.hpp"
 
@@ -203,6 +204,7 @@ std::string params_words(const ParamValues& params) {
 
 Report tune_report(const Tuning& tuning) {
   Report report;
+  report.figures = tune_figures;
   report.data.set("kernel", tuning.kernel);
   report.vocabulary = shared_vocabulary(tuning.rankings);
   std::vector<const Ranking*> own;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 
+#include "report/figures/data_figures.hpp"
 #include "report/units.hpp"
 
 namespace wavecast {
@@ -133,6 +134,7 @@ Report validation_report(const Validation& validation) {
                  .set("error", one.error()));
   }
   Report report;
+  report.figures = validation_figures;
   report.notes = validation.notes;
   report.warnings = validation.warnings;
   report.verdict = unseen.empty() ? accuracy_words("In sample", accuracy_in(seen).value())

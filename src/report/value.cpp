@@ -1,4 +1,4 @@
-#include "report/value.hpp"
+#include "wavecast/value.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -101,6 +101,19 @@ struct Prose {
     }
     for (std::vector<std::string>& row : table.rows) std::ranges::for_each(row, translate);
   }
+
+  void operator()(Plot& plot) const {
+    translate(plot.x.label);
+    for (Plot::Mark& mark : plot.marks) translate(mark.words);
+  }
+  void operator()(Bars& bars) const {
+    for (Bars::Bar& bar : bars.bars) translate(bar.label);
+  }
+  void operator()(Slots& slots) const {
+    for (Slots::Resource& resource : slots.resources) translate(resource.label);
+  }
+  void operator()(Lanes& /*lanes*/) const {}
+  void operator()(Listing& /*listing*/) const {}
 };
 
 }  // namespace
@@ -139,8 +152,8 @@ Report in_vendor_words(Report report) {
   if (report.vocabulary.vendor == Vendor::nvidia) return report;
   std::vector<std::string> names;
   collect_names(report.data, "", names);
-  const Translate translate = [&](std::string& words) {
-    words = in_vendor_words(words, report.vocabulary, names);
+  const Translate translate = [vocabulary = report.vocabulary, names](std::string& words) {
+    words = in_vendor_words(words, vocabulary, names);
   };
   translate(report.verdict);
   for (Section& section : report.sections) {
@@ -150,6 +163,15 @@ Report in_vendor_words(Report report) {
   std::ranges::for_each(report.notes, translate);
   std::ranges::for_each(report.warnings, translate);
   report.data = with_messages(report.data, "", translate);
+  if (!report.figures) return report;
+  report.figures = [plain = std::move(report.figures), translate](const Value& data) {
+    std::vector<Figure> figures = plain(data);
+    for (Figure& figure : figures) {
+      translate(figure.title);
+      std::visit(Prose{translate}, figure.body);
+    }
+    return figures;
+  };
   return report;
 }
 

@@ -35,6 +35,29 @@ TEST(Fit, TheCommittedSamplesGiveTheCommittedParameters) {
   }
 }
 
+TEST(Fit, OneCommandAddsAGpu) {
+  Simulation card = {catalogue_gpu("a40")};
+  const TemporaryFolder folder;
+  const Report report = run_add_gpu(
+      {.output = folder.path("new.toml"), .quick = true, .max_error_pct = "3"}, card.host());
+  EXPECT_TRUE(report.passed);
+  EXPECT_EQ(report.data["samples"].string(), folder.path("new-samples.toml"));
+  EXPECT_EQ(overall_origin(gpu_in(folder.path("new.toml"))), Origin::measured);
+}
+
+TEST(Fit, ReportsHowFarCardsDiffer) {
+  const TemporaryFolder folder;
+  const std::string first = "tests/files/v1/samples.toml";
+  SampleSet slower = samples_in(first);
+  for (Sample& sample : slower.samples) sample.measured.time_us *= 1.1;
+  const Value spread = run_fit({{first, folder.write("slower.toml", write_samples(slower))},
+                                {},
+                                folder.path("gpu.toml")})
+                           .data["spread"];
+  EXPECT_NEAR(spread["median"].number(), 0.1, 1e-4);
+  EXPECT_NEAR(spread["cards"].items().at(1)["relative_time"].number(), 1.1 / 1.05, 1e-4);
+}
+
 TEST(Fit, RecoversAnInventedCardThroughNoiseAndOutliers) {
   Simulation card = {catalogue_gpu("a40"), 0.02};
   card.gpu.name = "Invented";

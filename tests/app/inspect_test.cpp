@@ -167,7 +167,7 @@ TEST(Check, TakesAnEarlierBuildAndNeverOverwritesIt) {
 
 TEST(Check, ABaselineOfVersionOneStillOpens) {
   const Report report =
-      run_check({{"tests/files/pair-zstd.fatbin"}, "tests/files/baseline-v1.json"});
+      run_check({{"tests/files/pair-zstd.fatbin"}, "tests/files/v1/baseline.json"});
   EXPECT_TRUE(report.passed);
   EXPECT_EQ(figures(kernel_in(report, "spill"), "gpu baseline_blocks_per_sm"),
             R"("a100-sxm-80gb" 8)");

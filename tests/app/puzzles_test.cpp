@@ -159,7 +159,7 @@ TEST(Puzzle5, TheBreaksAreNamed) {
 
 TEST(OtherVendors, TracedKernelsAreRegrouped) {
   const auto counts = [](const std::string& gpu) {
-    return run_analyze({{"tests/kernels/saved-v1.toml"}, {gpu}}).data["counts"];
+    return run_analyze({{"tests/files/v1/trace.toml"}, {gpu}}).data["counts"];
   };
   const Value own = counts("h100-sxm");
   const Value wide = counts("mi210");

@@ -71,7 +71,7 @@ TEST_F(Source, PtxOfANewerVersionIsStillAssembled) {
 }
 
 TEST(SavedWork, AFileOfTheFirstVersionStillOpens) {
-  const Value data = run_analyze({{"tests/kernels/saved-v1.toml"}, {"h100-sxm"}}).data;
+  const Value data = run_analyze({{"tests/files/v1/trace.toml"}, {"h100-sxm"}}).data;
   EXPECT_EQ(data["counts"]["global_load_sectors"].integer(), 8388608);
   EXPECT_EQ(finding_of(data, "bank_conflicts")["line"].integer(), 9);
 }

@@ -8,9 +8,10 @@ from statistics import mean
 
 from kernels import Row, as_first_predicted, compare, figures_of, where_cards_differ
 from plot import scatter
-from program import Wavecast
 from published import CURVES, curve_errors
 from vendors import left_out_errors, refit
+
+from program import Wavecast
 
 PAGE = Path("docs/accuracy.md")
 BASELINE = Path("data/kernels/accuracy.json")

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import mean
 
-from program import Wavecast
 from published import CURVES, sample_line, spec_sheet
+
+from program import Wavecast
 
 MARK = "\n# Fitted by './dev accuracy --refit'"
 AMD_CREDIT = "Dominik Ernst's gpu-benches (github.com/RRZE-HPC/gpu-benches)"

@@ -37,7 +37,7 @@ double sum_of(const std::map<uint32_t, double>& copies) {
 class Finder {
  public:
   Finder(const Program& program, const Listing& listing, const std::vector<double>& threads)
-      : program_(program), listing_(listing), threads_(threads), made_(program.code.size()) {
+      : program_(program), threads_(threads), made_(program.code.size()) {
     for (uint32_t block = 0; block < listing.decoded_blocks; ++block) {
       for (uint32_t i = listing.blocks[block].first; i < listing.blocks[block].end; ++i) {
         if (listing.code[i].origin != none)
@@ -155,7 +155,7 @@ class Finder {
   }
 
   const Program& program_;
-  const Listing& listing_;
+
   const std::vector<double>& threads_;
   std::vector<std::vector<Made>> made_;  // By PTX instruction.
   std::map<std::pair<std::map<uint32_t, double>, double>, Anchor> anchors_;

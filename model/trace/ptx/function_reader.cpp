@@ -25,7 +25,7 @@ std::optional<Special> special_named(std::string_view name) {
                                        "%ntid.y",      "%ntid.z",      "%nctaid.x",
                                        "%nctaid.y",    "%nctaid.z",    "%dynamic_smem_size"});
   if (name.starts_with("%clock") || name.starts_with("%globaltimer")) return Special::clock;
-  const auto* const found = std::ranges::find(names, name);
+  const auto found = std::ranges::find(names, name);
   if (found == names.end()) return std::nullopt;
   return static_cast<Special>(found - names.begin());
 }

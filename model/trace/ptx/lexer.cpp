@@ -14,6 +14,12 @@ bool is_name_start(char c) {
   return ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || c == '_' || c == '$' || c == '%';
 }
 
+bool read_whole(std::string_view digits, double& value) {
+  const std::optional<double> read = exact_double(digits);
+  value = read.value_or(0);
+  return read.has_value();
+}
+
 template <class Value, class... Base>
 bool read_whole(std::string_view digits, Value& value, Base... base) {
   const char* end = digits.data() + digits.size();

@@ -62,7 +62,7 @@ size_t fullest_bank(const Lanes& addresses, LaneMask mask, uint32_t bytes, bool 
   for_each_lane(mask, [&](size_t lane) {
     const uint64_t word = addresses[lane] >> shift;
     const size_t slot = word & (slots - 1);
-    const auto* const end = words[slot].cbegin() + counts[slot];
+    const auto end = words[slot].cbegin() + counts[slot];
     if (!queues && std::find(words[slot].cbegin(), end, word) != end) return;
     words[slot][counts[slot]++] = word;
     fullest = std::max(fullest, counts[slot]);

@@ -105,7 +105,7 @@ void Warp::copy_slot(const Frame& from, const Slot& source, const Frame& to, con
   for_each_lane(bytes == 0 ? 0 : mask, [&](size_t lane) {
     std::vector<std::byte>& local = local_[lane];
     const uint64_t end = std::max(from.base + source.offset, to.base + target.offset) + bytes;
-    local.resize(std::max(local.size(), round_up<uint64_t>(end, 32)));
+    local.resize(std::max<uint64_t>(local.size(), round_up<uint64_t>(end, 32)));
     const void* origin = source.value
                              ? static_cast<const void*>(&registers_of(from)[*source.value][lane])
                              : &local[from.base + source.offset];

@@ -65,7 +65,7 @@ FoundKernel kernel_of(const Json& entry, const std::string& architecture) {
   if (entry.contains(".reqd_workgroup_size"))
     kernel.block = plausible_shape(entry.at(".reqd_workgroup_size").get<std::vector<double>>());
   const Json mode = entry.value(".workgroup_processor_mode", Json());
-  kernel.cu_mode = mode == 0 || mode == false;
+  kernel.cu_mode = mode.is_boolean() ? !mode.get<bool>() : mode == 0;
   return kernel;
 }
 

@@ -177,8 +177,9 @@ void read_json_document(const std::function<std::string_view()>& next, Inventory
   for (std::string_view piece = next(); !piece.empty(); piece = next()) splitter.feed(piece);
   const std::string rest_text = splitter.rest();
   if (mentions(rest_text, "\"tune_params_keys\""))
-    throw Error("", "is a Kernel Tuner cache, which holds times and no registers",
-                "Inspect the compiled kernel or its build log instead.");
+    throw Error(
+        "", "is a Kernel Tuner cache, which holds times and no registers",
+        "'wavecast validate' reads it. Inspect the compiled kernel or its build log instead.");
   rapidjson::Document rest;
   if (rest.Parse<parse_flags>(rest_text.c_str()).HasParseError() && !splitter.has_events()) {
     throw Error("",

@@ -70,7 +70,7 @@ double factor_of(std::string_view unit) {
                                                   {"Ghz", 1e9},
                                                   {"cycle/n", 1e9},
                                                   {"cycle/u", 1e6}});
-  const auto* found = std::ranges::find_if(
+  const auto found = std::ranges::find_if(
       factors, [&](const Factor& factor) { return unit.starts_with(factor.first); });
   return found != factors.end() ? found->second : unit == "s" ? 1e9 : 1;
 }

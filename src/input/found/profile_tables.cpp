@@ -107,7 +107,7 @@ Measure measure_of(const CsvTable& table, const std::string& name) {
                                               {"mib", mib}});
   for (const std::string& column : table.columns()) {
     if (!column.starts_with(name)) continue;
-    const auto* unit = std::ranges::find(units, after(column, "(", ")"), &Unit::first);
+    const auto unit = std::ranges::find(units, after(column, "(", ")"), &Unit::first);
     if (unit == units.end())
       throw Error("", text("the column '{}' has no unit that is known", column),
                   "Export it again with nsys stats, in its default units.");

@@ -1,4 +1,4 @@
-#include "cli/interruption.hpp"
+#include "program/interruption.hpp"
 
 #include <csignal>
 

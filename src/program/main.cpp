@@ -6,10 +6,9 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "cli/interruption.hpp"
-#include "cli/parser.hpp"
+#include "cli/execute.hpp"
+#include "program/interruption.hpp"
 #include "report/render.hpp"
-#include "report/vendor_words.hpp"
 
 namespace wavecast {
 namespace {
@@ -65,27 +64,37 @@ class ProgressLine {
   Clock::time_point next_ = Clock::now() + std::chrono::seconds(1);
 };
 
-Report run_with_progress(const Command& command) {
+std::string ask(const Report& question) {
+  print(render_text(question, terminal_style()) + "\n> ");
+  std::string line;
+  for (int c = std::getchar(); c != EOF && c != '\n'; c = std::getchar())
+    line += static_cast<char>(c);
+  return line;
+}
+
+Execution execute_in_terminal(const std::vector<std::string>& arguments) {
   ProgressLine line;
   Host host;
   host.progress = [&](const std::string& doing, size_t done, size_t total) {
     line.show(doing, done, total);
   };
-  return command.run(host);
+  // Signals are put off only once a command shows that it looks for them.
+  host.should_stop = [] {
+    static const std::function<bool()> is_interrupted = defer_interruption();
+    return is_interrupted();
+  };
+  if (isatty(STDIN_FILENO) != 0 && isatty(STDOUT_FILENO) != 0) host.ask = ask;
+  return execute(arguments, host);
 }
 
 Status run(const std::vector<std::string>& arguments) {
-  const std::vector<Command> commands = {
-      occupancy_command(), init_command(),     analyze_command(), sweep_command(), tune_command(),
-      compare_command(),   simulate_command(), inspect_command(), check_command(), gpus_command(),
-      measure_command(),   fit_command(),      validate_command()};
-  const Invocation invocation = parse_arguments(commands, arguments);
-  if (invocation.command == nullptr) {
-    print(invocation.message);
+  const Execution execution = execute_in_terminal(arguments);
+  if (!execution.report) {
+    print(execution.message);
     return answered;
   }
-  const Report report = in_vendor_words(run_with_progress(*invocation.command));
-  switch (invocation.format) {
+  const Report& report = *execution.report;
+  switch (execution.format) {
     case Format::text: print(render_text(report, terminal_style())); break;
     case Format::json: print(render_json(report)); break;
     case Format::csv: print(render_csv(report)); break;

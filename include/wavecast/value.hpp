@@ -1,4 +1,4 @@
-// A report's data: what JSON and CSV print. Keeps the JSON library out of other files.
+// An answer's data, as --json prints it.
 #pragma once
 
 #include <concepts>
@@ -10,7 +10,7 @@
 
 namespace wavecast {
 
-class Value {
+class [[gnu::visibility("default")]] Value {
  public:
   enum class Kind { null, boolean, integer, number, string, list, record };
 

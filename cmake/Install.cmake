@@ -1,0 +1,32 @@
+# What 'cmake --install' and CPack deliver.
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+
+set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/wavecast")
+install(TARGETS wavecast-cli)
+install(TARGETS wavecast EXPORT wavecast)
+install(DIRECTORY include/wavecast TYPE INCLUDE)
+install(EXPORT wavecast NAMESPACE wavecast:: FILE wavecast-config.cmake DESTINATION "${package_folder}")
+write_basic_package_version_file(wavecast-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES "${PROJECT_BINARY_DIR}/wavecast-config-version.cmake" DESTINATION "${package_folder}")
+install(FILES README.md LICENSE TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
+install(DIRECTORY data/kernels data/workloads data/puzzles data/lessons DESTINATION "${CMAKE_INSTALL_DATADIR}/wavecast")
+
+add_custom_command(
+  OUTPUT completion.bash completion.fish
+  COMMAND wavecast-cli completion bash > completion.bash
+  COMMAND wavecast-cli completion fish > completion.fish
+  DEPENDS wavecast-cli)
+add_custom_target(wavecast-completion ALL DEPENDS completion.bash completion.fish)
+install(FILES "${PROJECT_BINARY_DIR}/completion.bash" RENAME wavecast
+  DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-completion/completions")
+install(FILES "${PROJECT_BINARY_DIR}/completion.fish" RENAME wavecast.fish
+  DESTINATION "${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d")
+
+set(CPACK_GENERATOR DEB TGZ)
+set(CPACK_PACKAGE_CONTACT "The wavecast authors")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+include(CPack)

@@ -1,0 +1,20 @@
+// How far cards of one model differ.
+#pragma once
+
+#include "model/fit/samples.hpp"
+
+namespace wavecast {
+
+struct CardSpread {
+  size_t probes = 0;  // That were stable on every card.
+  // Of each probe's slowest time over its fastest, less 1.
+  double median = 0;
+  double p90 = 0;
+  std::vector<double>
+      relative_times;  // For each card, the median of its times over the cards' mean.
+};
+
+// Nothing for one card, or cards with no probe in common.
+std::optional<CardSpread> spread_between(const std::vector<std::vector<Sample>>& cards);
+
+}  // namespace wavecast

@@ -1,0 +1,93 @@
+"""Predicts a GPU kernel's occupancy, waves and time, and says why scaling breaks.
+
+Each function is the command of its name, and takes that command's options as keywords:
+
+    wavecast.analyze("saxpy.toml", gpu="h100-sxm", params={"threads": 64}, cold=True).time_us
+
+A sequence is a list between commas (`block=(32, 8)`), and a mapping is NAME=VALUE for each item.
+"""
+
+import os
+from collections.abc import Iterable, Mapping
+
+from . import _core
+from ._errors import Error, InputError, ToolError
+from ._result import Result
+
+__all__ = [
+    "Error", "InputError", "Result", "ToolError", "analyze", "compare", "gpus", "inspect",
+    "occupancy", "run", "simulate", "sweep", "tune",
+]  # fmt: skip
+__version__ = _core.version()
+
+_File = str | os.PathLike[str]
+_Gpus = _File | Iterable[_File]
+
+
+def _words(value: object) -> str:
+    if isinstance(value, str | os.PathLike):
+        return os.fsdecode(value)
+    if isinstance(value, Iterable):
+        return ",".join(map(_words, value))
+    return str(int(value) if isinstance(value, bool) else value)
+
+
+def _values(name: str, value: object) -> list[str]:
+    if isinstance(value, Mapping):
+        return [f"{key}={_words(item)}" for key, item in value.items()]
+    repeats = name in ("param", "set", "define", "include", "where")
+    if repeats and isinstance(value, list | tuple):
+        return [_words(item) for item in value]
+    return [_words(value)]
+
+
+def run(command: str, /, *files: _File, **options: object) -> Result:
+    """Any command. Other threads run meanwhile."""
+    given: list[tuple[str, list[str]]] = []
+    for keyword, value in options.items():
+        name = {"params": "param", "defines": "define"}.get(keyword, keyword).replace("_", "-")
+        if value is True:
+            given.append((name, []))
+        elif value is not None and value is not False and (values := _values(name, value)):
+            given.append((name, values))
+    return Result(_core.run(command, [os.fsdecode(file) for file in files], given))
+
+
+def occupancy(gpu: _File, **options: object) -> Result:
+    """Does it launch, how many blocks fit, and where the next cliffs are."""
+    return run("occupancy", gpu=gpu, **options)
+
+
+def analyze(launch: _File, gpu: _File, **options: object) -> Result:
+    """Occupancy, waves, saturation and time, and why scaling breaks."""
+    return run("analyze", launch, gpu=gpu, **options)
+
+
+def sweep(launch: _File, gpu: _File, over: str | Mapping[str, object], **options: object) -> Result:
+    """The curve over `{"threads": [64, 128]}` or `"threads=32:1024:x2"`, and its breaks."""
+    return run("sweep", launch, gpu=gpu, over=over, **options)
+
+
+def tune(launch: _File, gpu: _Gpus, **options: object) -> Result:
+    """The launch file's [tune] space, ranked on one GPU or several."""
+    return run("tune", launch, gpu=gpu, **options)
+
+
+def compare(launch: _File, gpu: _Gpus, **options: object) -> Result:
+    """One kernel or workload across GPUs."""
+    return run("compare", launch, gpu=gpu, **options)
+
+
+def simulate(workload: _File, gpu: _File, **options: object) -> Result:
+    """Kernels, streams and the host together."""
+    return run("simulate", workload, gpu=gpu, **options)
+
+
+def inspect(*files: _File, **options: object) -> Result:
+    """Every kernel in binaries, build logs or profiles."""
+    return run("inspect", *files, **options)
+
+
+def gpus(gpu: _File | None = None) -> Result:
+    """The catalogue, or one GPU's parameters."""
+    return run("gpus", *([] if gpu is None else [gpu]))

@@ -1,0 +1,36 @@
+#include <filesystem>
+
+#include "app/commands.hpp"
+#include "report/output_file.hpp"
+#include "report/units.hpp"
+
+namespace wavecast {
+
+Report run_add_gpu(const AddGpuRequest& request, const Host& host) {
+  const std::string path = request.output.value_or(unused_path("my-gpu", ".toml"));
+  check_writable(path);
+  const std::string samples =
+      unused_path(std::filesystem::path(path).replace_extension().string() + "-samples", ".toml");
+  Report measured =
+      run_measure({.output = samples, .device = request.device, .quick = request.quick}, host);
+  if (host.should_stop()) return measured;
+  const Report fitted = run_fit({.samples = {samples}, .output = path}, host);
+  Report report = run_validate(
+      {.files = {samples}, .gpu = {path}, .max_error_pct = request.max_error_pct}, host);
+  Facts facts;
+  facts.add("Measured", measured.verdict);
+  facts.add("Fitted", fitted.verdict);
+  facts.add("Validated", report.verdict);
+  report.sections.insert(report.sections.begin(), {"", facts});
+  report.verdict = text("Use --gpu {}. It predicts the held-out probes within {} on average.", path,
+                        percent_words(report.data["out_of_sample"]["mean_error"].number()));
+  report.data.set("output", path)
+      .set("samples", samples)
+      .set("undetermined", fitted.data["undetermined"]);
+  for (const Report* part : {&std::as_const(measured), &fitted})
+    add_new(report.warnings, part->warnings);
+  add_new(report.notes, fitted.notes);
+  return report;
+}
+
+}  // namespace wavecast

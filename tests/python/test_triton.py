@@ -1,0 +1,83 @@
+import numpy
+import pytest
+import triton
+import triton.language as tl
+from wavecast.triton import pruner, rank
+
+
+@triton.jit
+def add(x, y, out, n, BLOCK: tl.constexpr):
+    at = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    tl.store(out + at, tl.load(x + at, at < n) + tl.load(y + at, at < n), at < n)
+
+
+@triton.jit
+def product(a, b, c, n, TILE: tl.constexpr, DEPTH: tl.constexpr):
+    rows = tl.program_id(0) * TILE + tl.arange(0, TILE)
+    columns = tl.program_id(1) * TILE + tl.arange(0, TILE)
+    total = tl.zeros((TILE, TILE), tl.float32)
+    for k in range(0, n, DEPTH):
+        inner = k + tl.arange(0, DEPTH)
+        left = tl.load(a + rows[:, None] * n + inner[None, :])
+        total = tl.dot(left, tl.load(b + inner[:, None] * n + columns[None, :]), total)
+    tl.store(c + rows[:, None] * n + columns[None, :], total.to(tl.float16))
+
+
+SIZE, SIDE = 1 << 24, 1024
+ADD_CONFIGS = [triton.Config({"BLOCK": b}, num_warps=w) for b, w in ((32, 1), (1024, 4), (128, 4))]
+PRODUCT_CONFIGS = [triton.Config({"TILE": 128, "DEPTH": 128}, 8, stages) for stages in (6, 2)]
+
+
+def add_grid(meta):
+    return (triton.cdiv(meta["n"], meta["BLOCK"]),)
+
+
+def product_grid(meta):
+    return (SIDE // meta["TILE"],) * 2
+
+
+@pytest.fixture
+def torch():
+    module = pytest.importorskip("torch", reason="needs PyTorch and a GPU")
+    if not module.cuda.is_available():
+        pytest.skip("needs a GPU")
+    return module
+
+
+def test_ranks_with_no_gpu(needs_nvcc):
+    x = numpy.zeros(SIZE, numpy.float32)
+    found = rank(add, ADD_CONFIGS, x, x, x, n=SIZE, grid=add_grid, gpu="h100-sxm")
+    assert [one.config.kwargs["BLOCK"] for one in found] == [1024, 128, 32]
+
+
+def test_drops_what_cannot_launch():
+    a = numpy.zeros((SIDE, SIDE), numpy.float16)
+    prune = pruner(product, grid=product_grid, gpu="rtx-4090")
+    assert prune(PRODUCT_CONFIGS, {"a": a, "b": a, "c": a, "n": SIDE}) == PRODUCT_CONFIGS[1:]
+
+
+def test_a_gpu_agrees_on_registers_and_order(torch):
+    x, y, out = (torch.rand(SIZE, device="cuda") for _ in range(3))
+    measured_ms = []
+    for one in rank(add, ADD_CONFIGS, x, y, out, SIZE, grid=add_grid, gpu="local"):
+
+        def launch(config=one.config):
+            return add[add_grid](x, y, out, SIZE, **config.all_kwargs())
+
+        assert launch().n_regs == one.registers
+        measured_ms.append(triton.testing.do_bench(launch))
+        print(one.config, one.time_us, 1e3 * measured_ms[-1])
+    assert measured_ms == sorted(measured_ms)
+
+
+def test_a_gpu_refuses_just_what_is_dropped(torch):
+    a, b, c = (torch.rand(SIDE, SIDE, device="cuda").half() for _ in range(3))
+    fits, too_large = rank(product, PRODUCT_CONFIGS, a, b, c, SIDE, grid=product_grid, gpu="local")
+    assert fits.launchable and too_large.launchable is False
+    with pytest.raises(triton.runtime.errors.OutOfResources):
+        product[product_grid](a, b, c, SIDE, **too_large.config.all_kwargs())
+    pruning = {"early_config_prune": pruner(product, grid=product_grid, keep=1)}
+    tuned = triton.autotune(PRODUCT_CONFIGS, ["n"], prune_configs_by=pruning)(product)
+    tuned[product_grid](a, b, c, SIDE)
+    assert list(tuned.configs_timings) == [fits.config]
+    assert torch.allclose(c, a @ b, rtol=0.01)

@@ -1,0 +1,36 @@
+// What stands in for threads, libelf and zlib, which the explorer goes without.
+#include "input/cubin.hpp"
+#include "input/found/byte_source.hpp"
+#include "input/found/readers.hpp"
+#include "system/parallel.hpp"
+
+namespace wavecast {
+namespace {
+
+[[noreturn]] void refuse_binary() {
+  throw Error("", "is a binary, which the explorer does not read", "Use 'wavecast inspect'.");
+}
+
+}  // namespace
+
+void in_parallel(size_t count, const std::function<void(size_t)>& piece,
+                 const std::function<void(size_t)>& /*progress*/) {
+  for (size_t i = 0; i < count; ++i) piece(i);
+}
+
+bool is_elf(std::string_view /*bytes*/) { return false; }
+Cubin read_cubin(std::string_view /*bytes*/, const std::string& /*name*/) { refuse_binary(); }
+trace::MachineCode read_machine_code(std::string_view /*bytes*/, const std::string& /*kernel*/) {
+  refuse_binary();
+}
+void read_binary(std::string_view /*bytes*/, Inventory& /*inventory*/) { refuse_binary(); }
+
+ByteSource::ByteSource(const std::string& path)
+    : file_(nullptr, nullptr), piece_(read_bytes(path, max_text_bytes)) {}
+ByteSource::~ByteSource() = default;
+std::string_view ByteSource::next() {
+  return std::exchange(is_fresh_, false) ? std::string_view(piece_) : "";
+}
+std::string_view ByteSource::whole(size_t /*max_bytes*/) { return piece_; }
+
+}  // namespace wavecast
