@@ -1,10 +1,10 @@
 // The sliders, and a column of answers for each GPU.
 const controls = document.getElementById("controls");
 const sliders = [
-  { name: "block", label: "Threads in a block", min: 32, max: 1024, step: 32, value: 256, isShape: true },
-  { name: "grid", label: "Blocks in the grid", min: 1, max: 4500, step: 1, value: 900, isShape: true },
-  { name: "regs", label: "Registers per thread", min: 8, max: 255, step: 1, value: 40 },
-  { name: "shared", label: "Shared bytes per block", min: 0, max: 232448, step: 512, value: 16384 },
+  { name: "block", label: "Threads in a block", min: 32, max: 1024, step: 32, value: 256, isInTrace: true },
+  { name: "grid", label: "Blocks in the grid", min: 1, max: 4500, step: 1, value: 900, isInTrace: true },
+  { name: "regs", label: "Registers per thread", min: 8, max: 255, step: 1, value: 40, isInTrace: true },
+  { name: "shared", label: "Shared bytes", min: 0, max: 232448, step: 512, value: 16384 },
   { name: "flops", label: "Arithmetic per thread", min: 0, max: 8192, step: 32, value: 2048, isParam: true },
   { name: "loads", label: "Loads per thread", min: 8, max: 512, step: 8, value: 128, isParam: true },
   { name: "in_flight", label: "Loads in flight", min: 1, max: 8, step: 1, value: 1, isParam: true },
@@ -16,7 +16,7 @@ let pastedArch; // That the registers from a log were compiled for.
 
 const field = (name) => controls.elements[name];
 const isTraced = () => field("kernel").value !== "adjustable";
-const isFixed = (slider) => isTraced() && Boolean(slider.isShape || slider.isParam);
+const isFixed = (slider) => isTraced() && Boolean(slider.isInTrace || slider.isParam);
 const kernelPath = () => `builtin:${isTraced() ? "traces" : "kernels/explorer"}/${field("kernel").value}.toml`;
 
 function addSlider(slider) {
@@ -47,6 +47,8 @@ function addColumn(name, gpu) {
 
 function commandFor(column) {
   const words = ["analyze", kernelPath(), "--gpu", field(column.name).value];
+  // Otherwise a small grid would find its data in L2, and hide the effect of waves.
+  if (!isTraced()) words.push("--cold");
   for (const key of Object.keys(gpuKeys)) {
     const { value } = field(`${column.name}_${key}`);
     if (value) words.push("--set", `${key}=${value}`);

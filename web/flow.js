@@ -42,7 +42,7 @@ class Flow {
     const words = `Wave ${count(wave + 1)} of ${count(waves)} fills ${count(blocks)} of ${count(data.resident_blocks)} slots.`;
     if (words === this.canvas.ariaLabel) return;
     this.canvas.ariaLabel = words;
-    this.figure.querySelector("p").textContent = words;
+    this.figure.querySelector("p").textContent = `${words} A box is one of ${sms} processors, and a stripe one slot.`;
   }
 
   paint(sms, slots, blocks) {

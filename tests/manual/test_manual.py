@@ -47,7 +47,7 @@ def readers_folder(tmp_path, monkeypatch, needs_nvcc):
     return tmp_path
 
 
-@pytest.mark.parametrize("page", filter(commands, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*filter(commands, PAGES)], ids=lambda page: page.name)
 def test_commands(page, build, readers_folder):
     printed = ""
     for words in commands(page):

@@ -44,7 +44,7 @@ def test_a_slider_works_by_keyboard(explorer, command):
     assert shown_answer(explorer, command, "--regs 41")["blocks_per_sm"] == 5
     expect(explorer.locator(".sm").first).to_contain_text("holding 5 blocks")
     explorer.get_by_role("button", name="Pause").press("Enter")
-    expect(explorer.locator(".flow p").first).to_have_text("Wave 2 of 2 fills 240 of 660 slots.")
+    expect(explorer.locator(".flow p").first).to_contain_text("Wave 2 of 2 fills 240 of 660 slots.")
 
 
 def test_every_kernel_and_vendor_equals_the_command(explorer, command):

@@ -151,8 +151,7 @@ std::vector<Figure> occupancy_figures(const Architecture& arch, const OccupancyQ
   const BlockNeeds needs = needs_of(query);
   std::vector<Figure> figures = {sm_figure(arch, query)};
   for (const Across& across :
-       {Across{"by_block", "block size", "Threads in a block", &BlockNeeds::threads,
-               arch.warp_threads, arch.max_threads_per_block, arch.warp_threads},
+       {Across{"by_block", "block size", "Threads in a block", &BlockNeeds::threads, 1, arch.max_threads_per_block, 1},
         Across{"by_registers", "registers", "Registers per thread", &BlockNeeds::registers, 1,
                arch.max_registers_per_thread, 1},
         Across{"by_shared", "shared memory", "Shared memory per block (KiB)",
