@@ -63,7 +63,7 @@ target_link_libraries(wavecast-app PUBLIC wavecast-measure
 # Little here is hot, so it gets the optimisation that compiles faster.
 target_compile_options(wavecast-app PRIVATE $<$<CONFIG:Release>:-O1>)
 set_source_files_properties(src/input/found/json_splitter.cpp src/input/found/json_documents.cpp
-  PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+  src/report/render_json.cpp src/report/value.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 
 wavecast_library(wavecast-commands src/cli)
 target_include_directories(wavecast-commands SYSTEM PRIVATE ${CLI11_INCLUDE_DIR})

@@ -20,7 +20,7 @@ Value answer_to(const std::vector<std::string>& arguments) {
         .set("verdict", report.verdict)
         .set("warnings", parts.warnings)
         .set("figures", std::move(figures))
-        .set("sections", parts.sections);
+        .set("sections", parts.advice + parts.sections);
   } catch (const std::exception& error) {
     return Value::record().set("error", error.what());
   }

@@ -3,6 +3,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -48,7 +49,7 @@ class [[gnu::visibility("default")]] Value {
   double number() const { return kind_ == Kind::number ? number_ : static_cast<double>(integer_); }
   const std::string& string() const { return string_; }
   const std::vector<Value>& items() const { return items_; }
-  const std::vector<std::string>& keys() const { return keys_; }
+  const std::vector<std::string>& keys() const;
 
  private:
   Kind kind_ = Kind::null;
@@ -56,7 +57,7 @@ class [[gnu::visibility("default")]] Value {
   double number_ = 0;
   std::string string_;
   std::vector<Value> items_;
-  std::vector<std::string> keys_;  // One for each item of a record.
+  std::shared_ptr<std::vector<std::string>> keys_;  // The records of a list share theirs.
 };
 
 }  // namespace wavecast

@@ -44,6 +44,10 @@ bool is_aimed_at(Change::Kind kind, Cause cause) {
 WorkAmount amount_of(const Launch& launch, const Work& work, const Architecture& arch) {
   // A traced kernel's instructions and requests change with its launch. What it touches must not.
   if (work.is_traced() && footprint_bytes(work) > 0) return {footprint_bytes(work), 0};
+  return counted_amount(launch, work, arch);
+}
+
+WorkAmount counted_amount(const Launch& launch, const Work& work, const Architecture& arch) {
   const WorkTotals sum = totals(work);
   const auto threads = static_cast<double>(launch.block.count());
   const double lanes = threads / std::ceil(threads / arch.warp_threads);

@@ -36,6 +36,9 @@ struct WorkAmount {
   double bytes = 0;
   double instructions = 0;
 };
+// For comparing two problems, launched alike.
+WorkAmount counted_amount(const Launch& launch, const Work& work, const Architecture& arch);
+// For comparing two ways to launch one problem.
 WorkAmount amount_of(const Launch& launch, const Work& work, const Architecture& arch);
 
 // Gives each finding the fastest alternative that does the same work and eases its cause.

@@ -10,6 +10,7 @@ namespace wavecast {
 struct CurvePoint {
   const Scenario* scenario = nullptr;
   const Analysis* analysis = nullptr;  // Null if it cannot launch.
+  bool varies_problem = false;         // The points differ in what they compute, not in how.
 };
 
 struct Break {

@@ -54,6 +54,14 @@ std::vector<std::string> names_used_by(const Node& node) {
   return names;
 }
 
+void add_argument_numbers(const Node& arguments, std::vector<const Node*>& numbers) {
+  for (const Node* argument : arguments.as_list()) {
+    for (const char* key : {"value", "count", "min", "max", "p"})
+      numbers.push_back(argument->find(key));
+    if (const Node* fields = argument->find("fields")) add_argument_numbers(*fields, numbers);
+  }
+}
+
 // Parameters may use each other in any order, so each is worked out when it is first needed.
 void define(const Node& param, const Node& params, Names& names,
             std::vector<std::string>& pending) {
@@ -159,6 +167,10 @@ std::vector<std::string> LaunchFile::params_behind(std::string_view key) const {
   if (key == "defines") {
     to_visit.clear();
     for (const Node& macro : entries_of(root_, key)) to_visit.push_back(&macro);
+  }
+  if (key == "args") {
+    to_visit.clear();
+    if (const Node* args = root_.find(key)) add_argument_numbers(*args, to_visit);
   }
   while (params != nullptr && !to_visit.empty()) {
     const Node* node = to_visit.back();

@@ -17,7 +17,7 @@ enum Status { answered = 0, threshold_missed = 1, bad_input = 2, bad_environment
 
 void complain(const std::string& words) { std::fputs(without_controls(words).c_str(), stderr); }
 
-void print(const std::string& words) {
+void print(std::string_view words) {
   if (std::fwrite(words.data(), 1, words.size(), stdout) == words.size() &&
       std::fflush(stdout) == 0)
     return;
@@ -88,7 +88,8 @@ Execution execute_in_terminal(const std::vector<std::string>& arguments) {
 }
 
 Status run(const std::vector<std::string>& arguments) {
-  const Execution execution = execute_in_terminal(arguments);
+  // Never freed: taking a large answer apart would only delay the exit.
+  static const Execution& execution = *new Execution(execute_in_terminal(arguments));
   if (!execution.report) {
     print(execution.message);
     return answered;
@@ -96,7 +97,7 @@ Status run(const std::vector<std::string>& arguments) {
   const Report& report = *execution.report;
   switch (execution.format) {
     case Format::text: print(render_text(report, terminal_style())); break;
-    case Format::json: print(render_json(report)); break;
+    case Format::json: write_json(report, print); break;
     case Format::csv: print(render_csv(report)); break;
   }
   for (const std::string& warning : report.warnings) complain("warning: " + warning + "\n");

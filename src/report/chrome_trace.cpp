@@ -1,22 +1,22 @@
 #include "report/chrome_trace.hpp"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
+#include <cmath>
+#include <map>
+
+#include "model/support/text.hpp"
+#include "report/render.hpp"
 
 namespace wavecast {
 namespace {
 
 enum Process { host = 1, streams, first_sm };
 
-std::string quoted(const std::string& words) {
-  return nlohmann::json(words).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-}
-
 class Writer {
  public:
   void name(const char* what, int process, size_t thread, const std::string& words) {
     add(text(R"({{"ph":"M","name":"{}_name","pid":{},"tid":{},"args":{{"name":{}}}}})", what,
-             process, thread + 1, quoted(words)));
+             process, thread + 1, json_line(words)));
   }
   void slice(int process, size_t thread, const std::string& quoted_name, double start_ns,
              double end_ns, const std::string& arguments) {
@@ -49,7 +49,7 @@ std::string chrome_trace(const Workload& workload, const Timeline& timeline,
     const StepTime& time = timeline.steps[i];
     writer.slice(step.runs_on_gpu() ? streams : host,
                  step.runs_on_gpu() ? step.stream : step.thread,
-                 names.emplace_back(quoted(step.name)), time.start_ns, time.end_ns,
+                 names.emplace_back(json_line(step.name)), time.start_ns, time.end_ns,
                  text(R"("slack_us":{:.3f})", time.slack_ns / 1e3));
   }
   // Slices on one track may not overlap, so an SM is a group with a track for each of its slots.

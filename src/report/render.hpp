@@ -16,6 +16,8 @@ struct TextStyle {
 std::string render_text(const Report& report, const TextStyle& style);
 std::string render_chart(const Chart& chart, size_t columns);
 std::string render_json(const Report& report);
+// The same, piece by piece, for answers too large to hold twice.
+void write_json(const Report& report, const std::function<void(std::string_view)>& take);
 std::string json_line(const Value& value);
 std::string render_csv(const Report& report);
 

@@ -20,8 +20,8 @@ const Analysis* analysis_of(const SweepPoint& point) {
   return point.prediction && point.prediction->analysis ? &*point.prediction->analysis : nullptr;
 }
 
-CurvePoint on_curve(const SweepPoint& point) {
-  return {&point.prediction.value().scenario, analysis_of(point)};
+CurvePoint on_curve(const Sweep& sweep, const SweepPoint& point) {
+  return {&point.prediction.value().scenario, analysis_of(point), sweep.varies_problem};
 }
 
 struct Described {
@@ -41,6 +41,7 @@ std::string break_words(const Break& found, const CurvePoint& from, const CurveP
     case Break::Kind::starts_launching:
       return "It launches from here on. Before: " + refusal_words(*from.scenario);
     case Break::Kind::cache_overflows:
+      if (found.cache_level == 1) return "The data that an SM uses again no longer fits in its L1.";
       return text("The data that is used again no longer fits in {}: the launch touches {}.", cache,
                   size_words(footprint_bytes(to.scenario->work)));
     case Break::Kind::cache_fits:
@@ -66,7 +67,7 @@ std::vector<Described> breaks_of(const Sweep& sweep) {
     if (!point.prediction ||
         (analysis_of(point) == nullptr && point.prediction->occupancy.launchable()))
       continue;
-    curve.push_back(on_curve(point));
+    curve.push_back(on_curve(sweep, point));
     indexes.push_back(i);
   }
   std::vector<Described> breaks;
@@ -83,7 +84,7 @@ std::vector<std::optional<double>> relative_work(const Sweep& sweep) {
   std::vector<std::optional<double>> ratios(sweep.points.size());
   for (size_t i = 0; i < ratios.size(); ++i) {
     if (analysis_of(sweep.points[i]) != nullptr)
-      ratios[i] = work_ratio(on_curve(*first), on_curve(sweep.points[i]));
+      ratios[i] = work_ratio(on_curve(sweep, *first), on_curve(sweep, sweep.points[i]));
   }
   return ratios;
 }

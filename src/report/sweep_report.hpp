@@ -16,6 +16,7 @@ struct Sweep {
   std::string name;  // Of what is swept.
   bool changes_gpu = false;
   std::vector<SweepPoint> points;
+  bool varies_problem = false;
 };
 
 Report sweep_report(const ChosenGpu& chosen, const Sweep& sweep);

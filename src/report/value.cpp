@@ -25,15 +25,25 @@ Value Value::exact(long double value) {
   return static_cast<double>(value);
 }
 
+const std::vector<std::string>& Value::keys() const {
+  static const std::vector<std::string> none;
+  return keys_ ? *keys_ : none;
+}
+
 Value& Value::add(Value item) {
+  // A library has tens of thousands of kernels, and fresh memory is most of what listing them
+  // costs.
+  item.items_.shrink_to_fit();
+  if (!items_.empty() && items_.back().keys() == item.keys()) item.keys_ = items_.back().keys_;
   items_.push_back(std::move(item));
   return *this;
 }
 
 Value& Value::set(std::string_view key, Value item) {
-  const auto index = static_cast<size_t>(std::ranges::find(keys_, key) - keys_.begin());
-  if (index == keys_.size()) {
-    keys_.emplace_back(key);
+  const auto index = static_cast<size_t>(std::ranges::find(keys(), key) - keys().begin());
+  if (index == keys().size()) {
+    if (keys_.use_count() != 1) keys_ = std::make_shared<std::vector<std::string>>(keys());
+    keys_->emplace_back(key);
     items_.emplace_back();
   }
   items_[index] = std::move(item);
@@ -41,14 +51,14 @@ Value& Value::set(std::string_view key, Value item) {
 }
 
 Value& Value::merge(const Value& other) {
-  for (size_t i = 0; i < other.keys_.size(); ++i) set(other.keys_[i], other.items_[i]);
+  for (size_t i = 0; i < other.keys().size(); ++i) set(other.keys()[i], other.items_[i]);
   return *this;
 }
 
 const Value& Value::operator[](std::string_view key) const {
   static const Value null;
-  const auto found = std::ranges::find(keys_, key);
-  return found == keys_.end() ? null : items_[static_cast<size_t>(found - keys_.begin())];
+  const auto found = std::ranges::find(keys(), key);
+  return found == keys().end() ? null : items_[static_cast<size_t>(found - keys().begin())];
 }
 
 }  // namespace wavecast

@@ -39,6 +39,26 @@ TEST(Sweep, FindsWhereATableOutgrowsTheCache) {
   EXPECT_LT(4 * overflow->first, 100e6);
 }
 
+TEST(Sweep, ALargerTableIsTheSameWorkAndOutgrowsEachCache) {
+  SKIP_WITHOUT_NVCC();
+  const Report report = run_sweep({{"data/kernels/gather.toml"}, {"h200"}, "entries=64K:256M:x2"});
+  EXPECT_NEAR(report.data["points"].items().back()["relative_work"].number(), 1, 0.01);
+  for (const double entries : {1 << 17, 1 << 23})
+    EXPECT_EQ(std::ranges::count(breaks_of(report), Breaks::value_type(entries, "cache_capacity")),
+              1)
+        << entries;
+  EXPECT_FALSE(contains(render_text(report, {}), "fits in L1 from here"));
+  EXPECT_FALSE(contains(render_text(report, {}), "uncoalesced"));
+}
+
+TEST(Sweep, MoreStepsOnTheSameDataAreMoreWork) {
+  SKIP_WITHOUT_NVCC();
+  const Report report =
+      run_sweep({{"data/kernels/register_pressure.toml"}, {"h200"}, "steps=64,128"});
+  EXPECT_NEAR(report.data["points"].items()[1]["relative_work"].number(), 2, 0.1);
+  EXPECT_TRUE(breaks_of(report).empty());
+}
+
 TEST(Sweep, RejectsABadPointAlone) {
   const Report report =
       sweep_text("require = 'threads % 32 == 0'\n" + described("saxpy"), "threads=0,100,256,2048");

@@ -1,4 +1,7 @@
 // These need a real NVIDIA GPU.
+#include <set>
+
+#include "input/gpu_file.hpp"
 #include "tests/support/fixtures.hpp"
 
 namespace wavecast {
@@ -19,6 +22,23 @@ TEST_F(Device, QuickProbesFitAndOccupancyEqualsWhatIsObserved) {
   EXPECT_GT(data["occupancy_cases"].integer(), 20);
   EXPECT_EQ(data["occupancy_matches"].integer(), data["occupancy_cases"].integer());
   EXPECT_LT(data["out_of_sample"]["mean_error"].number(), 0.2);
+}
+
+// Few enough to run under compute-sanitizer.
+TEST_F(Device, EachProbeKernelRuns) {
+  const std::unique_ptr<Bench> bench = open_bench(0);
+  const DeviceFacts facts = bench->facts();
+  const PlanContext context = {facts, bare_architecture(facts.architecture).arch,
+                               bench->reserve_scratch()};
+  std::set<std::string> kernels;
+  for (const Probe& probe : plan_probes(context, false)) {
+    if (kernels.insert(probe.kernel).second) EXPECT_TRUE(bench->time_probe(probe)) << probe.kernel;
+  }
+  for (const Probe& probe : plan_censuses(context, true)) {
+    if (kernels.insert(probe.kernel).second)
+      EXPECT_GT(bench->take_census(probe).sample.observed_blocks, 0) << probe.kernel;
+  }
+  std::printf("%zu probe kernels ran\n", kernels.size());
 }
 
 TEST_F(Device, AKernelTakesAboutItsPredictedTime) {

@@ -162,7 +162,7 @@ std::vector<Figure> inspect_figures(const Value& data) {
     }
     std::ranges::stable_sort(bars.bars, {},
                              [&](const Bars::Bar& bar) { return order * bar.value; });
-    bars.bars.resize(std::min(bars.bars.size(), most_bars));
+    bars.bars.resize(std::min(bars.bars.size(), most_bars / 2));
     if (!bars.bars.empty() && figures.size() < 3) figures.push_back({key, title, bars});
   };
   add("Most time measured", "total_us", -1, time_words);

@@ -1,5 +1,7 @@
 #include "report/page/page.hpp"
 
+#include <algorithm>
+
 #include "input/embedded.hpp"
 #include "model/support/text.hpp"
 #include "report/page/markup.hpp"
@@ -57,9 +59,14 @@ PageParts page_parts(const Report& report) {
   }
   for (const Section& section : report.sections) {
     if (std::holds_alternative<Chart>(section.body)) continue;
-    parts.sections += "<section>" +
-                      (section.heading.empty() ? "" : element("h2", section.heading)) +
-                      std::visit(Body{}, section.body) + "</section>\n";
+    const auto* entries = std::get_if<Entries>(&section.body);
+    const bool advises =
+        entries != nullptr && std::ranges::any_of(entries->items, [](const Entries::Entry& entry) {
+          return !entry.advice.empty();
+        });
+    (advises ? parts.advice : parts.sections) +=
+        "<section>" + (section.heading.empty() ? "" : element("h2", section.heading)) +
+        std::visit(Body{}, section.body) + "</section>\n";
   }
   std::string notes;
   for (const std::string& note : report.notes) notes += element("li", note);
@@ -88,8 +95,8 @@ std::string render_html(const Report& report) {
 </main>
 </html>
 )",
-              escaped(report.verdict), find_embedded("page.css").value().text, parts.warnings,
-              figures, parts.sections);
+              escaped(report.verdict), find_embedded("page.css").value().text,
+              parts.warnings + parts.advice, figures, parts.sections);
 }
 
 }  // namespace wavecast

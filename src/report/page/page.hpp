@@ -8,6 +8,7 @@ namespace wavecast {
 // The parts of a page, for a front that lays them out itself.
 struct PageParts {
   std::string warnings;
+  std::string advice;                                        // The sections that have any.
   std::vector<std::pair<std::string, std::string>> figures;  // With their names.
   std::string sections;                                      // With the notes.
 };
