@@ -41,6 +41,10 @@ Starter starter_for(const std::string& source, const SourceFlags& flags, const A
   if (!compiled->ptx.empty()) {
     const trace::Program& program = predictor.traces().tracer(*compiled).program();
     guesses = guess_parameters(program);
+    const std::string_view ptx = compiled->ptx;
+    const std::string_view entry =
+        ptx.substr(std::min(ptx.find(".entry " + compiled->kernel.mangled_name + "("), ptx.size()));
+    starter.is_planar = entry.find("%ctaid.y") < entry.find(".entry", 1);
     starter.uses_dynamic_shared =
         std::ranges::any_of(program.variables, [](const trace::PlacedVariable& placed) {
           return placed.variable.space == trace::Space::shared && placed.variable.bytes == 0;
@@ -58,6 +62,7 @@ LaunchFile launch_from_flags(const LaunchChoice& choice, const Gpu& gpu, Predict
     throw Error(choice.path, "a source needs --block and --grid", "Add them. " + use_init);
   Starter starter = starter_for(choice.path, choice.source, gpu.arch, predictor);
   starter.boundless_buffers = true;
+  starter.is_planar = false;  // The flags give its shape.
   if (starter.uses_dynamic_shared && !choice.flags.dynamic_shared)
     throw Error(choice.path, "the kernel uses dynamic shared memory",
                 "Give its size with --dynamic-shared. " + use_init);

@@ -95,7 +95,8 @@ Gpu catalogue_gpu(std::string_view name, GpuDetail detail) {
   throw Error(
       "", text("unknown GPU '{}'", name),
       suggestion +
-          "'wavecast gpus' lists the catalogue; any other card needs a five-line GPU file.");
+          "'wavecast gpus' lists the catalogue. For any other card, give a five-line GPU file or "
+          "the output of deviceQuery; for occupancy, its architecture (such as sm_75) will do.");
 }
 
 }  // namespace wavecast

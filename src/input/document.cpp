@@ -203,6 +203,8 @@ Node parse_document(const TextFile& file) {
   Node root = convert(parse_toml(file), "", std::make_shared<const std::string>(file.name));
   root.line = 0;
   if (const Node* version = root.find("version")) {
+    if (version->kind != Node::Kind::number)
+      throw version->error("the version is no number", "Write version = 1.");
     if (version->as_number() != newest_version) {
       throw version->error(text("this wavecast reads version {} files, not version {}",
                                 newest_version, version->as_number()),

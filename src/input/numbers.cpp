@@ -32,11 +32,15 @@ std::optional<double> parse_decimal(std::string_view written, char decimal_mark)
 }
 
 std::string replaced(std::string words, std::string_view unwanted, std::string_view instead) {
-  for (size_t at = words.find(unwanted); at != std::string::npos;
-       at = words.find(unwanted, at + instead.size())) {
-    words.replace(at, unwanted.size(), instead);
+  std::string result;
+  size_t kept = 0;
+  for (size_t at = words.find(unwanted); at != std::string::npos; at = words.find(unwanted, kept)) {
+    result.append(words, kept, at - kept).append(instead);
+    kept = at + unwanted.size();
   }
-  return words;
+  if (kept == 0) return words;
+  result.append(words, kept);
+  return result;
 }
 
 }  // namespace wavecast

@@ -19,7 +19,8 @@ std::string string_of(const Json& value) { return value.IsString() ? value.GetSt
 // An interrupted run leaves the file open, perhaps in the middle of an entry. Returns whether it
 // did.
 bool parse(const TextFile& file, rapidjson::Document& document) {
-  constexpr unsigned flags = rapidjson::kParseIterativeFlag | rapidjson::kParseNanAndInfFlag;
+  constexpr unsigned flags = rapidjson::kParseIterativeFlag | rapidjson::kParseNanAndInfFlag |
+                             rapidjson::kParseTrailingCommasFlag;
   const std::string json = file.text.substr(file.text.find('{'));
   if (!document.Parse<flags>(json.c_str()).HasParseError()) return false;
   const size_t fault = document.GetErrorOffset();

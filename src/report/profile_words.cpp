@@ -178,8 +178,14 @@ void describe_move(const Inspection& inspection, Report& report) {
                         filling_words(placed, *there), grid_advice(placed, *there)}});
   }
   const std::string title = inspection.asked->title();
-  report.verdict = text("On {}, {} would stop launching and {} would fill it less well. {}", title,
-                        count_words(refused, "kernel"), changes.size(), report.verdict);
+  report.verdict =
+      text("On {}, {} would stop launching and {} would fill it less well. As profiled: {}", title,
+           refused == 0 ? "no kernel" : count_words(refused, "kernel"),
+           changes.empty() ? "none" : count_words(changes.size()), report.verdict);
+  report.notes.push_back(
+      text("Times are as profiled. For a kernel's time on {}, give its source to 'wavecast "
+           "compare', with its time here as --anchor.",
+           title));
   std::ranges::stable_sort(changes, std::greater(),
                            [](const auto& change) { return change.first; });
   Entries entries;

@@ -8,6 +8,7 @@ namespace wavecast {
 namespace {
 
 constexpr int usual_elements = 1 << 20;
+constexpr int usual_side = 2048;
 constexpr int64_t boundless_elements = int64_t{1} << 36;
 
 std::string argument_line(const KernelParameter& parameter, const std::string& elements,
@@ -35,6 +36,64 @@ std::string argument_line(const KernelParameter& parameter, const std::string& e
               parameter.is_read ? ", fill = \"uniform\"" + most : "");
 }
 
+std::optional<std::string> integer_called(const Starter& starter,
+                                          std::initializer_list<const char*> names) {
+  for (const char* name : names) {
+    for (const KernelParameter& parameter : starter.parameters) {
+      if (is_integer_scalar(parameter) && lowercase(parameter.name) == name) return parameter.name;
+    }
+  }
+  return std::nullopt;
+}
+
+// How threads cover the problem.
+struct Cover {
+  std::string size;
+  std::string elements;
+  std::string threads;
+  std::string shape_lines;
+  std::string param_lines;
+  std::string tune_lines;
+};
+
+Cover cover_of(const Starter& starter) {
+  const auto unused = [&](std::string name) {
+    while (std::ranges::count(starter.parameters, name, &KernelParameter::name) > 0) name += '_';
+    return name;
+  };
+  const std::string size = size_parameter(starter.parameters).value_or(unused("n"));
+  if (!starter.is_planar) {
+    const std::string threads = unused("threads");
+    return {size,
+            size,
+            threads,
+            text("block = \"{0}\"\ngrid = \"ceil({1} / {0})\"\n", threads, size),
+            threads + " = 256\n",
+            threads + " = [64, 128, 256, 512, 1024]\n"};
+  }
+  const std::string width =
+      integer_called(starter, {"width", "w", "cols", "nx", "n"}).value_or(size);
+  const std::string height =
+      integer_called(starter, {"height", "h", "rows", "ny", "m"}).value_or(width);
+  const std::string x = unused("bx");
+  const std::string y = unused("by");
+  return {width,
+          text("{} * {}", width, height),
+          text("{} * {}", x, y),
+          text("block = [\"{0}\", \"{1}\"]\ngrid = [\"ceil({2} / {0})\", \"ceil({3} / {1})\"]\n", x,
+               y, width, height),
+          text("{} = 16\n{} = 16\n", x, y),
+          text("{} = [16, 32, 64, 128]\n{} = [2, 4, 8, 16]\n", x, y)};
+}
+
+bool is_side(const KernelParameter& parameter) {
+  const std::string name = lowercase(parameter.name);
+  return is_integer_scalar(parameter) &&
+         (name.starts_with("ld") ||
+          std::ranges::count(split("width w cols nx n height h rows ny m k pitch stride", ' '),
+                             name) > 0);
+}
+
 }  // namespace
 
 bool is_integer_scalar(const KernelParameter& parameter) {
@@ -55,12 +114,8 @@ std::optional<std::string> size_parameter(const std::vector<KernelParameter>& pa
 }
 
 std::string write_starter_file(const Starter& starter) {
-  const auto unused = [&](std::string name) {
-    while (std::ranges::count(starter.parameters, name, &KernelParameter::name) > 0) name += '_';
-    return name;
-  };
-  const std::string size = size_parameter(starter.parameters).value_or(unused("n"));
-  const std::string threads = unused("threads");
+  const Cover cover = cover_of(starter);
+  const std::string& size = cover.size;
   std::string file = text(
       "# A starting point: set the sizes, the grid and the fills to those of the real launch.\n"
       "source = {}\nkernel = {}\n",
@@ -68,26 +123,28 @@ std::string write_starter_file(const Starter& starter) {
   std::vector<std::string> folders;
   for (const std::string& folder : starter.include_folders) folders.push_back(toml_string(folder));
   if (!folders.empty()) file += text("include = [{}]\n", join(folders, ", "));
-  file += text("block = \"{0}\"\ngrid = \"ceil({1} / {0})\"\n", threads, size);
+  file += cover.shape_lines;
   if (starter.uses_dynamic_shared)
-    file += text("dynamic_shared = \"16 * {}\"  # A guess, in bytes.\n", threads);
+    file += text("dynamic_shared = \"16 * {}\"  # A guess, in bytes.\n", cover.threads);
   file += "args = [\n";
   for (const KernelParameter& parameter : starter.parameters)
     file +=
         "  " +
-        argument_line(parameter,
-                      starter.boundless_buffers ? std::to_string(boundless_elements) : size, size) +
+        argument_line(
+            parameter,
+            starter.boundless_buffers ? std::to_string(boundless_elements) : cover.elements, size) +
         "\n";
-  file += text("]\n\n[params]\n{} = {}\n", size, usual_elements);
+  file += text("]\n\n[params]\n{} = {}\n", size, starter.is_planar ? usual_side : usual_elements);
   for (const KernelParameter& parameter : starter.parameters) {
     if (!parameter.is_pointer && parameter.type && parameter.name != size)
-      file += parameter.name + " = 1\n";
+      file += text("{} = {}\n", parameter.name,
+                   starter.is_planar && is_side(parameter) ? usual_side : 1);
   }
-  file += threads + " = 256\n";
+  file += cover.param_lines;
   if (!starter.defines.empty()) file += "\n[defines]\n";
   for (const auto& [name, value] : starter.defines)
     file += text("{} = {}\n", toml_string(name), toml_string(value));
-  return file + text("\n[tune]\n{} = [64, 128, 256, 512, 1024]\n", threads);
+  return file + "\n[tune]\n" + cover.tune_lines;
 }
 
 }  // namespace wavecast

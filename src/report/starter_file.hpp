@@ -10,6 +10,7 @@ struct Starter {
   std::string kernel;
   std::vector<KernelParameter> parameters;
   bool uses_dynamic_shared = false;
+  bool is_planar = false;  // Its grid has rows as well as columns.
   // Buffers so large that no index leaves them, in place of ones with an element for each thread.
   bool boundless_buffers = false;
   std::vector<std::string> include_folders;

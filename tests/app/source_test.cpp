@@ -49,6 +49,18 @@ TEST_F(Source, InitWritesAFileThatRunsAndOverwritesNothing) {
   EXPECT_TRUE(contains(error_of([&] { run_init(request); }), "is there already"));
 }
 
+TEST_F(Source, InitGivesAnImageRowsAndColumns) {
+  const std::string source = folder.write(
+      "image.cu", R"(__global__ void flip(const float* in, float* out, int rows, int cols) {
+    int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;
+    if (x < cols && y < rows) out[y * cols + x] = in[(rows - 1 - y) * cols + x];
+  })");
+  run_init({source, {}, {}, folder.path("image.toml")});
+  const Report report = run_analyze({{folder.path("image.toml"), {"rows=64"}}, {"h100-sxm"}});
+  EXPECT_EQ(report.data["grid"].items().at(1).integer(), 4);
+  EXPECT_EQ(loads_of(report), 64 * 2048 / 32);
+}
+
 TEST_F(Source, SavedWorkGivesTheSameAnswerWithNoToolkit) {
   const std::string saved = folder.path("saved.toml");
   const Value traced =

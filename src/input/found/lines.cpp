@@ -4,6 +4,7 @@
 #include <numeric>
 #include <string>
 
+#include "input/numbers.hpp"
 #include "model/support/text.hpp"
 
 namespace wavecast {
@@ -61,6 +62,8 @@ std::vector<double> whole_numbers_in(std::string_view words) {
 }
 
 std::string undecorated(std::string words) {
+  // A log that is pasted from a web page has spaces that do not break.
+  if (mentions(words, "\u00a0")) words = replaced(words, "\u00a0", " ");
   size_t length = 0;
   bool at_start = true;
   for (size_t i = 0; i < words.size(); ++i) {

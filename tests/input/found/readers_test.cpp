@@ -153,9 +153,10 @@ TEST(Readers, TheWayAFileWasSavedChangesNothing) {
     const std::string expected = all_figures(inspect_text(plain));
     std::string wide = "\xff\xfe";
     for (const char c : plain) wide += {c, '\0'};
-    for (const std::string& saved : {"\xef\xbb\xbf" + replaced(plain, "\n", "\r\n"), wide,
-                                     "A title\n\n" + replaced(plain, "\n", "\n\n"),
-                                     "> " + replaced(plain, "\n", "\n> "), gzipped(plain)})
+    for (const std::string& saved :
+         {"\xef\xbb\xbf" + replaced(plain, "\n", "\r\n"), wide,
+          "A title\n\n" + replaced(plain, "\n", "\n\n"), "> " + replaced(plain, "\n", "\n> "),
+          replaced(plain, "entry function", "entry\u00a0function"), gzipped(plain)})
       EXPECT_EQ(all_figures(inspect_text(saved)), expected) << saved.substr(0, 200);
   }
 }
