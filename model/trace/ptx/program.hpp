@@ -17,7 +17,9 @@ constexpr uint64_t window_of(Space space) {
 }
 inline constexpr uint64_t function_window = uint64_t{15} << 32;
 inline constexpr int slot_bits = 46;
-constexpr uint64_t buffer_address(size_t index) { return (2 * uint64_t{index} + 3) << (slot_bits - 1); }
+constexpr uint64_t buffer_address(size_t index) {
+  return (2 * uint64_t{index} + 3) << (slot_bits - 1);
+}
 constexpr size_t buffer_at(uint64_t address) { return (address >> slot_bits) - 1; }
 
 // clang-format off

@@ -150,13 +150,13 @@ void add_listings(const std::string& source, const Value& findings, std::vector<
 std::vector<Figure> occupancy_figures(const Architecture& arch, const OccupancyQuery& query) {
   const BlockNeeds needs = needs_of(query);
   std::vector<Figure> figures = {sm_figure(arch, query)};
-  for (const Across& across :
-       {Across{"by_block", "block size", "Threads in a block", &BlockNeeds::threads, 1, arch.max_threads_per_block, 1},
-        Across{"by_registers", "registers", "Registers per thread", &BlockNeeds::registers, 1,
-               arch.max_registers_per_thread, 1},
-        Across{"by_shared", "shared memory", "Shared memory per block (KiB)",
-               &BlockNeeds::shared_bytes, 0, arch.max_shared_bytes_per_block,
-               std::max(256, arch.max_shared_bytes_per_block / 1024), kib}})
+  for (const Across& across : {Across{"by_block", "block size", "Threads in a block",
+                                      &BlockNeeds::threads, 1, arch.max_threads_per_block, 1},
+                               Across{"by_registers", "registers", "Registers per thread",
+                                      &BlockNeeds::registers, 1, arch.max_registers_per_thread, 1},
+                               Across{"by_shared", "shared memory", "Shared memory per block (KiB)",
+                                      &BlockNeeds::shared_bytes, 0, arch.max_shared_bytes_per_block,
+                                      std::max(256, arch.max_shared_bytes_per_block / 1024), kib}})
     figures.push_back(occupancy_plot(arch, needs, across));
   return figures;
 }
