@@ -128,12 +128,17 @@ std::vector<Alternative> regrouped_alternatives(const Scenario& scenario,
 void advise(const Scenario& scenario, const LaunchTime& time,
             const std::vector<Alternative>& alternatives, std::vector<Finding>& findings) {
   const Architecture& arch = scenario.gpu.arch;
-  const WorkAmount amount = amount_of(scenario.launch, scenario.work, arch);
+  // Where blocks outnumber bytes, as in a sum of samples, the bytes are no measure of the work.
+  const bool touches_little =
+      footprint_bytes(scenario.work) < static_cast<double>(scenario.launch.grid.count()) &&
+      scenario.work.copies == 1;
+  const auto measure = touches_little ? counted_amount : amount_of;
+  const WorkAmount amount = measure(scenario.launch, scenario.work, arch);
   const auto consider = [&](const Alternative& alternative) {
     // Blocks of another size pad the last one differently. Otherwise nothing at all may go missing.
     const double may_lose =
         alternative.launch.block == scenario.launch.block ? 1e-9 : padding_share;
-    if (!covers(amount_of(alternative.launch, alternative.work, arch), amount, may_lose)) return;
+    if (!covers(measure(alternative.launch, alternative.work, arch), amount, may_lose)) return;
     const Scenario changed = {scenario.gpu, alternative.launch, alternative.work, scenario.cold};
     const std::optional<LaunchTime> changed_time = predict_time(changed);
     if (!changed_time || changed_time->time_ns > (1 - least_gain) * time.time_ns) return;

@@ -26,6 +26,7 @@ struct Caveat {
     // These only inform.
     idle_on_defaults,  // `subject` is the buffer.
     never_reached,
+    idle_threads,
   };
   Kind kind = Kind::not_modelled;
   std::optional<SourceLine> source;

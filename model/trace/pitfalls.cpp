@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "model/support/math.hpp"
+
 namespace wavecast::trace {
 namespace {
 
@@ -33,6 +35,20 @@ std::optional<std::pair<uint32_t, std::string>> find_unfilled_control(const Laun
   return std::nullopt;
 }
 
+// Whether nearly all blocks end within a few instructions, without a global access.
+bool leave_at_once(const LaunchState& state, const Sampling& sampling) {
+  constexpr double few_instructions = 100;
+  constexpr double nearly_all = 0.98;
+  const auto warps =
+      static_cast<double>(divide_up<int64_t>(state.launch.block.count(), warp_lanes));
+  int64_t idle = 0;
+  for (const BlockSample& sample : sampling.samples) {
+    if (sample.profile.streams.empty() && sample.profile.instructions < few_instructions * warps)
+      idle += sample.blocks;
+  }
+  return static_cast<double>(idle) >= nearly_all * static_cast<double>(state.launch.grid.count());
+}
+
 }  // namespace
 
 void note_idleness(LaunchState& state, const Sampling& sampling) {
@@ -58,6 +74,8 @@ void note_idleness(LaunchState& state, const Sampling& sampling) {
   const auto unfilled = find_unfilled_control(state, mean);
   if (unfilled && idle_lines > 0 && 2 * idle_lines + 1 >= lines.size())
     state.add_caveat(Caveat::Kind::idle_on_defaults, unfilled->first, unfilled->second);
+  else if (!lines.empty() && leave_at_once(state, sampling))
+    state.caveats.push_back({Caveat::Kind::idle_threads});
 }
 
 bool later_launches_differ(LaunchState& state, const Sampling& sampling) {

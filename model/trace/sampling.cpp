@@ -147,17 +147,22 @@ class Sampler {
     const std::array<int64_t, 3> extents = {grid_.x, grid_.y, grid_.z};
     const std::array<int64_t, 3> strides = {1, grid_.x, grid_.x * grid_.y};
     const std::array<int64_t, 3> at = block_index(grid_, reference.block);
-    const bool writes = std::ranges::any_of(reference.profile.streams, [&](const auto& entry) {
-      return state_.program.code[entry.first.first].is_store() ||
-             state_.program.code[entry.first.first].is_atomic();
-    });
+    const auto has = [&](bool (Instruction::*is_of_kind)() const) {
+      return std::ranges::any_of(reference.profile.streams, [&](const auto& entry) {
+        return (state_.program.code[entry.first.first].*is_of_kind)();
+      });
+    };
+    constexpr std::array indexes = {Special::ctaid_x, Special::ctaid_y, Special::ctaid_z};
     for (size_t axis = 0; axis < 3; ++axis) {
       if (extents[axis] == 1 || !can_afford(most_effort)) continue;
       const int64_t step = 2 * at[axis] < extents[axis] ? 1 : -1;
       result_.neighbours[axis] =
           Sampling::Neighbour{step, run(reference.block + step * strides[axis])};
       const BlockResult& neighbour = result_.neighbours[axis]->result;
-      if (!writes || reference.ticket || !touch_the_same(reference, neighbour)) continue;
+      // Blocks that know which they are may each add a share of their own to one sum.
+      const bool may_repeat = has(&Instruction::is_atomic) ? !state_.program.reads(indexes[axis])
+                                                           : has(&Instruction::is_store);
+      if (!may_repeat || reference.ticket || !touch_the_same(reference, neighbour)) continue;
       const int64_t end = step > 0 ? extents[axis] - 1 : 0;
       if (touch_the_same(reference, run(reference.block + (end - at[axis]) * strides[axis])))
         result_.copies *= extents[axis];

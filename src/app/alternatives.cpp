@@ -44,9 +44,11 @@ std::vector<Change> changes_to_try(const LaunchFile& file, const Names& names, c
   const std::vector<std::string> behind_block = file.params_behind("block");
   std::vector<std::string> shaping = behind_block;
   add_new(shaping, file.params_behind("grid"));
-  for (const std::string& param : shaping)
+  for (const std::string& param : shaping) {
+    if (file.is_of_problem(param)) continue;
     add(Change::Kind::parameter, param,
         values_to_try(file, param, names, std::ranges::count(behind_block, param) > 0, gpu));
+  }
   for (const std::string& param : file.params_behind_code()) {
     if (std::ranges::count(shaping, param) == 0)
       add(Change::Kind::macro, param, file.candidates(param, names));

@@ -41,10 +41,10 @@ Starter starter_for(const std::string& source, const SourceFlags& flags, const A
   if (!compiled->ptx.empty()) {
     const trace::Program& program = predictor.traces().tracer(*compiled).program();
     guesses = guess_parameters(program);
-    const std::string_view ptx = compiled->ptx;
-    const std::string_view entry =
-        ptx.substr(std::min(ptx.find(".entry " + compiled->kernel.mangled_name + "("), ptx.size()));
-    starter.is_planar = entry.find("%ctaid.y") < entry.find(".entry", 1);
+    // Cooperative groups read every axis, only to number the threads in one row.
+    using enum trace::Special;
+    starter.is_planar =
+        program.reads(ctaid_y) && !(program.reads(ctaid_z) && program.reads(nctaid_y));
     starter.uses_dynamic_shared =
         std::ranges::any_of(program.variables, [](const trace::PlacedVariable& placed) {
           return placed.variable.space == trace::Space::shared && placed.variable.bytes == 0;

@@ -36,7 +36,11 @@ class Checker {
     for (const Placer::SharedGpu& gpu : gpus) {
       const Architecture& arch = gpu->gpu.arch;
       const Choice is = choose(now, gpu, {});
-      const Choice was = choose(before, gpu, is.placed.value().query.block);
+      // Both are judged at today's block size, since a larger block is no loss of blocks. But a
+      // launch that today's size breaks is a loss.
+      const Placed& today = is.placed.value();
+      const Choice was =
+          choose(before, gpu, today.occupancy.launchable() ? today.query.block : std::nullopt);
       const bool has_code = is.match.kind != CodeMatch::Kind::foreign;
       const bool lost = !has_code && was.placed && was.match.kind != CodeMatch::Kind::foreign;
       check_.kernels.push_back({was.kernel, is.kernel, was.placed, *is.placed,
@@ -85,7 +89,6 @@ class Checker {
     for (const InspectedKernel* kernel : kernels) {
       FoundKernel found = kernel->found;
       found.grid.reset();
-      // Both are judged at today's block size: a larger block is no loss of blocks.
       if (block && (!found.max_threads || block->count() <= *found.max_threads))
         found.block = block;
       if (!found.block) {
@@ -158,7 +161,11 @@ Report run_check(const CheckRequest& request, const Host& host) {
     return report;
   }
 
-  const std::vector<InspectedKernel> before = named_kernels(saved, shapes);
+  // A saved baseline keeps the shapes that it was saved with, so that a change of shape is checked
+  // too.
+  ShapeFile no_shapes({}, {});
+  const bool has_shapes = saved.formats == std::vector<std::string>{"wavecast baseline"};
+  const std::vector<InspectedKernel> before = named_kernels(saved, has_shapes ? no_shapes : shapes);
   ByName earlier = by_name(before);
   Checker checker(build, check);
   for (const auto& [name, kernels] : by_name(now)) {

@@ -41,8 +41,34 @@ ChosenGpu named_gpu(const std::string& name, const std::vector<std::string>& set
   return {catalogue_gpu(name, detail)};
 }
 
+// What a GPU file with this spec sheet and that architecture would give.
+void change_architecture(const std::string& spelling, ChosenGpu& chosen) {
+  Gpu bare = bare_architecture(spelling);
+  const Gpu& gpu = chosen.gpu;
+  if (!chosen.is_chip) {
+    bare.layout = gpu.layout;
+    chosen.gpu = std::move(bare);
+    return;
+  }
+  DeviceFacts device;
+  device.name = text("{} as {}", gpu.name, bare.arch.name);
+  device.architecture = bare.arch.name;
+  device.layout = {gpu.layout.sms, {}};
+  device.clock_mhz = gpu.clock_mhz;
+  device.dram_gb_per_s = gpu.dram_gb_per_s;
+  device.dram_gib = gpu.dram_gib;
+  device.l2_mib = gpu.caches.front().mib;
+  device.l3_mib = gpu.caches.back().mib;
+  chosen.gpu = estimated_gpu(device);
+}
+
 void apply_setting(const std::string& setting, ChosenGpu& chosen) {
   const auto [key, expression] = split_assignment(setting);
+  if (key == "architecture") return change_architecture(expression, chosen);
+  if (key == "name") {
+    chosen.gpu.name = expression;
+    return;
+  }
   if (!chosen.is_chip && key != "sms" && kind_of_key(key) != KeyKind::architecture) {
     throw Error("", text("{} is an architecture, and has no {}", chosen.gpu.name, key),
                 "Name a GPU instead.");
@@ -63,7 +89,11 @@ void apply_setting(const std::string& setting, ChosenGpu& chosen) {
 
 }  // namespace
 
-void apply_settings(const std::vector<std::string>& settings, ChosenGpu& chosen) {
+void apply_settings(std::vector<std::string> settings, ChosenGpu& chosen) {
+  // A new architecture would undo the others.
+  std::ranges::stable_partition(settings, [](const std::string& setting) {
+    return trimmed(setting).starts_with("architecture");
+  });
   for (const std::string& setting : settings)
     at_place("--set " + setting, [&] { apply_setting(setting, chosen); });
   at_place("--set", [&] { check_consistent(chosen.gpu.arch); });
@@ -73,6 +103,10 @@ ChosenGpu choose_gpu_or_architecture(const GpuChoice& choice, const Host& host, 
   if (!choice.name)
     throw Error("--gpu", "no GPU was named",
                 "Add, for example, --gpu h100-sxm. 'wavecast gpus' lists them.");
+  if (choice.name->find(',') < choice.name->find_first_of(":/#") && !is_file(*choice.name) &&
+      !find_catalogue_id(*choice.name))
+    throw Error("--gpu", text("'{}' is a list, and this command takes one GPU", *choice.name),
+                "Name one, or use 'wavecast compare'.");
   std::vector<std::string> parts = {*choice.name};
   if (!is_file(*choice.name)) parts = split(*choice.name, ':');
   // A setting is reported with the value that it replaces.

@@ -19,6 +19,6 @@ std::vector<ChosenGpu> choose_gpus(const GpuChoice& choice, const Host& host);
 Gpu gpu_of_device(const DeviceFacts& device);
 
 // Each is KEY=VALUE.
-void apply_settings(const std::vector<std::string>& settings, ChosenGpu& chosen);
+void apply_settings(std::vector<std::string> settings, ChosenGpu& chosen);
 
 }  // namespace wavecast

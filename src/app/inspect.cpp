@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "app/commands.hpp"
 #include "app/gpu_choice.hpp"
@@ -106,14 +107,15 @@ Report run_inspect(const InspectRequest& request, const Host& host) {
     inspection.warnings.push_back(
         text("'{}' in {} matches no kernel.", pattern, request.shapes.value()));
   if (request.kernel) {
-    std::vector<std::string> names;
-    for (const InspectedKernel& kernel : inspection.kernels) names.push_back(kernel.name);
+    std::set<std::string> names;
+    for (const InspectedKernel& kernel : inspection.kernels) names.insert(kernel.name);
     std::erase_if(inspection.kernels, [&](const InspectedKernel& kernel) {
       return kernel.found.name != *request.kernel && !name_matches(*request.kernel, kernel.name);
     });
     if (inspection.kernels.empty())
-      throw Error("--kernel", text("no kernel is called '{}'", *request.kernel),
-                  suggest(*request.kernel, names) + " A * stands for any text.");
+      throw Error(
+          "--kernel", text("no kernel is called '{}'", *request.kernel),
+          suggest(*request.kernel, {names.begin(), names.end()}) + " A * stands for any text.");
   }
   Placer placer;
   infer_sms(inspection.kernels, placer, inspection.notes);

@@ -52,12 +52,7 @@ Report run_sweep(const SweepRequest& request, const Host& host) {
       sweep.points.push_back({value, number_text(value), {}, ""});
   });
   sweep.changes_gpu = target == Target::gpu_key;
-  const auto sets = [&](const char* key) {
-    return std::ranges::count(file.params_behind(key), sweep.name) > 0;
-  };
-  const Node* tuned = file.root().find("tune");
-  sweep.varies_problem =
-      sets("args") && !sets("block") && (tuned == nullptr || tuned->find(sweep.name) == nullptr);
+  sweep.varies_problem = file.is_of_problem(sweep.name);
 
   const auto predict = [&](const SweepPoint& point) {
     Gpu gpu = chosen.gpu;

@@ -75,9 +75,13 @@ std::vector<ParamValues> tune_space(const LaunchFile& file, const Gpu& gpu,
   const bool is_usual = axes.empty();
   if (is_usual) axes = usual_axes(file, gpu, fixed);
   if (axes.empty()) {
-    throw Error(*file.root().file, "there is nothing to tune",
-                "Make the block a parameter (block = \"threads\", with the grid worked out from "
-                "it), or list values in [tune].");
+    const bool all_fixed = !file.params_behind("block").empty() && !fixed.empty();
+    throw Error(
+        *file.root().file, "there is nothing to tune",
+        all_fixed
+            ? "--param fixes all that could vary: leave it out, or add --over NAME=VALUES."
+            : "Make the block a parameter (block = \"threads\", with the grid worked out from "
+              "it), or list values in [tune].");
   }
   std::vector<ParamValues> space = {{}};
   for (auto& [name, values] : axes) {

@@ -17,8 +17,9 @@ namespace wavecast {
 namespace {
 
 constexpr double most_traced_blocks = 2e6;
+constexpr double most_drawn_blocks = 1e8;
 
-// A variant that cannot run is rejected alone, unless they all are.
+// A variant that cannot run is rejected alone, unless the file is at fault in them all.
 void simulate_each(std::vector<WorkloadVariant>& variants, const Host& host,
                    const std::function<SimulatedWorkload(size_t)>& simulate_one) {
   std::vector<std::optional<Error>> errors(variants.size());
@@ -26,7 +27,12 @@ void simulate_each(std::vector<WorkloadVariant>& variants, const Host& host,
       variants.size(),
       [&](size_t i) {
         try {
-          variants[i].result = simulate_one(i);
+          SimulatedWorkload simulated = simulate_one(i);
+          if (simulated.refused.empty()) {
+            variants[i].result = std::move(simulated);
+          } else {
+            variants[i].rejection = refusal_words(simulated.refused.front(), simulated.gpu);
+          }
         } catch (const Error& error) {
           if (error.kind() != Error::Kind::bad_input) throw;
           variants[i].rejection = capitalized(error.problem()) + ".";
@@ -36,6 +42,22 @@ void simulate_each(std::vector<WorkloadVariant>& variants, const Host& host,
       [&](size_t done) { host.progress(variants[done].label, done, variants.size()); });
   if (std::ranges::all_of(errors, [](const auto& error) { return error.has_value(); }))
     throw Error(*errors.front());
+}
+
+// Blocks of unlike times never settle into waves that could be skipped.
+void check_drawn_blocks(const std::string& path, const Workload& workload) {
+  double blocks = 0;
+  for (const Step& step : workload.steps) {
+    if (step.kind != StepKind::kernel) continue;
+    const WorkloadKernel& kernel = workload.kernels[step.kernel];
+    if (kernel.longest_block_ns > kernel.shortest_block_ns)
+      blocks += static_cast<double>(kernel.launch.grid.count());
+  }
+  if (blocks > most_drawn_blocks)
+    throw Error(path,
+                text("{} have a range of times, and the limit is {}", count_words(blocks, "block"),
+                     count_words(most_drawn_blocks)),
+                "Give block_time_us as one number, their mean.");
 }
 
 void write_trace(const std::string& path, const SimulatedWorkload& simulated) {
@@ -85,11 +107,12 @@ SimulatedWorkload simulate_file(const WorkloadFile& file, const ChosenGpu& chose
               {"Steps that give no 'registers' are taken not to be limited by them."});
     if (occupancy(gpu.arch, gpu.layout, query_of(kernel.launch)).launchable()) return;
     const Scenario scenario = {gpu, kernel.launch};
-    throw step.error(
-        text("step '{}' cannot launch on {}", step.string_or("name", ""), chosen.title()),
-        refusal_words(scenario) + " " + first_fix_words(scenario).value_or(""));
+    simulated.refused.push_back(
+        {step.string_or("name", ""), refusal_words(scenario), first_fix_words(scenario)});
   };
   simulated.workload = file.workload(params, gpu, source, check);
+  if (!simulated.refused.empty()) return simulated;
+  check_drawn_blocks(file.path(), simulated.workload);
   simulated.analysis =
       at_place(file.path(), [&] { return analyze(gpu, simulated.workload, with_advice); });
   return simulated;
@@ -106,7 +129,7 @@ Report run_simulate(const SimulateRequest& request, const Host& host) {
   const SimulatedWorkload simulated =
       simulate_file(file, chosen, read_params(request.params), predictor, true);
   Report report = simulation_report(file.title(), simulated);
-  if (!request.trace) return report;
+  if (!request.trace || !simulated.refused.empty()) return report;
   write_trace(*request.trace, simulated);
   report.notes.push_back(
       text("The timeline is in {}, for Perfetto or chrome://tracing.", *request.trace));
@@ -167,11 +190,13 @@ Report measure_workload(const MeasureRequest& request, Bench& bench, const Host&
         if (std::optional<KernelRun> kernel = predictor.kernel_run(launch, card, values, false))
           run.compiled.push_back(std::move(*kernel));
       });
+  if (!simulated.refused.empty()) return simulation_report(file.title(), simulated);
   run.workload = simulated.workload;
   if (request.gpu.name || !request.gpu.settings.empty())
     simulated = simulate_file(
         file, choose_gpu({request.gpu.name.value_or("local"), request.gpu.settings}, host), params,
         predictor, true);
+  if (!simulated.refused.empty()) return simulation_report(file.title(), simulated);
   std::vector<double> times_us = bench.time_workload(run);
   std::ranges::sort(times_us);
   const double measured_us = times_us[times_us.size() / 2];

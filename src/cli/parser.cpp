@@ -44,11 +44,18 @@ struct Declare {
   }
 
   CLI::Option* single(const std::function<void(const std::string&)>& store) const {
-    const auto take = [store](const CLI::results_t& values) {
+    const auto take = [store,
+                       name = split(option.names, ',').front()](const CLI::results_t& values) {
+      if (std::ranges::count(values, values.front()) < std::ssize(values))
+        throw Error(name, text("is given more than once: {}", in_words(values)),
+                    name == "--gpu"
+                        ? "Give it once. 'compare' and 'tune' take a list: --gpu h100-sxm,h200."
+                        : "Give it once.");
       store(values.front());
       return true;
     };
-    return app.add_option(option.names, take, option.help)->take_last();
+    CLI::Option* added = app.add_option(option.names, take, option.help);
+    return option.names.starts_with('-') ? added->take_all() : added;
   }
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 #include <map>
+#include <set>
 
 namespace wavecast {
 namespace {
@@ -127,6 +128,26 @@ std::vector<std::string> parameter_names(const std::string& source, const std::s
     names.push_back(parameter.name);
   }
   return names;
+}
+
+std::string qualified_name(const std::string& source, const std::string& kernel) {
+  const std::string name = kernel.substr(0, kernel.find('<'));
+  const Words words = words_of(source);
+  Words scopes;  // One for each open brace.
+  std::optional<std::string> opening;
+  std::set<std::string> found;
+  bool after_global = false;
+  for (size_t i = 0; i + 1 < words.size(); ++i) {
+    const std::string& word = words[i];
+    after_global = word == "__global__" || (after_global && word != ";" && word != "{");
+    if (after_global && word == name && words[i + 1] == "(") found.insert(join(scopes, ""));
+    if (word == "{") scopes.push_back(opening.value_or("").empty() ? "" : *opening + "::");
+    if (word == "}" && !scopes.empty()) scopes.pop_back();
+    if (word == "{" || word == ";") opening.reset();
+    if (opening) *opening += word;
+    if (word == "namespace") opening = "";
+  }
+  return found.size() == 1 ? *found.begin() + kernel : kernel;
 }
 
 }  // namespace wavecast

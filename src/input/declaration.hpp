@@ -19,4 +19,7 @@ std::vector<KernelParameter> describe_parameters(const std::string& source,
 std::vector<std::string> parameter_names(const std::string& source, const std::string& kernel,
                                          size_t count);
 
+// The kernel's name with the namespaces that `source` declares it in, unless it has its own.
+std::string qualified_name(const std::string& source, const std::string& kernel);
+
 }  // namespace wavecast

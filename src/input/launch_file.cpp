@@ -110,8 +110,20 @@ LaunchFile::LaunchFile(Node root, std::filesystem::path folder)
 
 LaunchFile LaunchFile::read(const std::string& path, const Node& replacements) {
   Node root = parse_document(read_text(path));
+  const std::optional<Node> own_block =
+      root.find("block") == nullptr ? std::nullopt : std::optional(*root.find("block"));
   for (const Node& replacement : replacements.children) root.put(replacement);
-  return {std::move(root), std::filesystem::path(path).parent_path()};
+  LaunchFile file(std::move(root), std::filesystem::path(path).parent_path());
+  if (!own_block || replacements.find("block") == nullptr || replacements.find("grid") != nullptr)
+    return file;
+  for (const std::string& param : file.with(*own_block).params_behind("block")) {
+    if (std::ranges::count(file.params_behind("grid"), param) == 0) continue;
+    file.warnings.push_back(
+        text("--block leaves the grid as it is, so the launch may cover another share of the "
+             "problem. --param {}=VALUE changes both.",
+             param));
+  }
+  return file;
 }
 
 LaunchFile LaunchFile::with(Node replacement) const {
@@ -192,6 +204,14 @@ std::vector<std::string> LaunchFile::params_behind_code() const {
     if (std::ranges::count(found, name) == 0) found.push_back(name);
   }
   return found;
+}
+
+bool LaunchFile::is_of_problem(const std::string& param) const {
+  const auto sets = [&](const char* key) {
+    return std::ranges::count(params_behind(key), param) > 0;
+  };
+  const Node* tuned = root_.find("tune");
+  return sets("args") && !sets("block") && (tuned == nullptr || tuned->find(param) == nullptr);
 }
 
 std::vector<Number> LaunchFile::candidates(std::string_view param, const Names& names) const {

@@ -35,6 +35,8 @@ class LaunchFile {
   std::vector<std::string> params_behind(std::string_view key) const;
   // Those behind its macros and its register cap.
   std::vector<std::string> params_behind_code() const;
+  // Whether a parameter changes what is computed, rather than how.
+  bool is_of_problem(const std::string& param) const;
   // From [tune]; empty if it has none for this parameter.
   std::vector<Number> candidates(std::string_view param, const Names& names) const;
 

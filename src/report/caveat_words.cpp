@@ -30,6 +30,12 @@ std::string caveat_words(const Caveat& caveat) {
           "moves. {}",
           caveat.subject, no_time);
     case Kind::steered_blindly:
+      // The driver passes a grid barrier's counter in these registers.
+      if (caveat.subject.starts_with("%envreg"))
+        return text(
+            "a grid-wide barrier needs cooperative = true, and is not modelled, so no time is "
+            "given. {}",
+            no_time);
       return text("{} is not modelled, and what follows depends on it, so no time is given. {}",
                   caveat.subject, no_time);
     case Kind::waits_for_others:
@@ -66,6 +72,9 @@ std::string caveat_words(const Caveat& caveat) {
                                           "nearly all threads skip the work, steered by '{}', "
                                           "which holds only zeros. Give it a fill or a file.",
                                           caveat.subject);
+    case Kind::idle_threads:
+      return "Nearly all blocks end at once, without touching memory. Check that the arguments "
+             "give the sizes that the grid is meant for.";
     case Kind::never_reached: break;
   }
   return "";

@@ -85,6 +85,7 @@ Report check_report(const BuildCheck& check) {
   Value rows = Value::list();
   std::vector<std::pair<int64_t, std::vector<std::string>>> table_rows;
   std::vector<std::string> gpus;
+  size_t never_launched = 0;
   for (const KernelCheck& kernel : check.kernels) {
     const Placed& is = kernel.is;
     const std::string gpu = is.gpu->title();
@@ -97,10 +98,12 @@ Report check_report(const BuildCheck& check) {
     }
     if (!kinds.empty())
       failed.items.push_back({text("{} on {}", brief_name(*kernel.now), gpu), join(messages, " ")});
-    if (!is.occupancy.launchable() && kinds.empty())
+    if (!is.occupancy.launchable() && kinds.empty()) {
+      ++never_launched;
       report.warnings.push_back(
           text("{} cannot launch on {}, which is no change from the baseline.",
                brief_name(*kernel.now), gpu));
+    }
     const Per<Knob, std::optional<int64_t>> room = room_of(is);
     const auto with_room = [&](Knob knob) {
       return text("{}{}", count_words(value_of(is.query, knob)),
@@ -132,6 +135,9 @@ Report check_report(const BuildCheck& check) {
                        ? text("Passed: no kernel has fallen off a cliff on {}.", in_words(gpus))
                        : text("Failed: {} of {} fell off a cliff.", failed.items.size(),
                               count_words(check.kernels.size(), "check"));
+  if (never_launched > 0)
+    report.verdict +=
+        text(" {} cannot launch, and did not in the baseline.", count_words(never_launched));
   if (!report.passed) {
     report.sections.push_back({"Failures", failed});
     report.notes.emplace_back(

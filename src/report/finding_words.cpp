@@ -62,11 +62,7 @@ class Narrator {
       case Cause::l1_bandwidth:
         return text("The pipe that L1 and shared memory have in common is {} busy.",
                     busy(Resource::l1));
-      case Cause::cache_capacity:
-        return text(
-            "The launch touches {} and L2 holds {}, so data is evicted before it is used again.",
-            size_words(footprint_bytes(scenario_.work)),
-            size_words(gpu_.caches[gpu_.cache_levels() - 1].mib * mib));
+      case Cause::cache_capacity: return cache_capacity();
       case Cause::tlb_reach:
         return text(
             "Scattered accesses range over more than the {} that address translation covers.",
@@ -78,10 +74,9 @@ class Narrator {
                     per_warp(analysis_.counts.work.barriers));
       case Cause::atomic_contention:
         return text(
-            "{} warp-wide atomics queue for the same few addresses, and one address takes one "
-            "every {} ns.",
+            "{} warp-wide atomics queue for the same few addresses, and keep the busiest {} busy.",
             count_words(analysis_.counts.work.requests[MemoryOp::atomic]),
-            amount_words(gpu_.memory.atomic_address_ns.value));
+            busy(Resource::atomic_units));
       case Cause::register_spills: return register_spills();
       case Cause::bank_conflicts: return bank_conflicts();
       case Cause::divergence: return divergence();
@@ -132,6 +127,16 @@ class Narrator {
         "Blocks are short: a slot stands empty for {} ns between one block and the next, of {} ns "
         "in all.",
         amount_words(time_.cost.path.turnover_ns), amount_words(time_.pace.life_ns));
+  }
+
+  std::string cache_capacity() const {
+    const double touched_bytes = footprint_bytes(scenario_.work);
+    const double held_bytes = gpu_.caches[gpu_.cache_levels() - 1].mib * mib;
+    return text(
+        "The launch touches {} and L{} holds {}{}, so data is evicted before it is used again.",
+        size_words(touched_bytes), gpu_.cache_levels() + 1, size_words(held_bytes),
+        touched_bytes <= held_bytes ? ", not all of which one kernel can fill with distinct data"
+                                    : "");
   }
 
   std::string dram_bandwidth() const {

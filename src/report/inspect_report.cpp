@@ -198,7 +198,10 @@ size_t describe_refusals(const Inspection& inspection, Report& report) {
   Entries entries;
   size_t count = 0;
   for (const InspectedKernel& kernel : inspection.kernels) {
-    if (!kernel.placed || kernel.placed->occupancy.launchable() || ++count > most_entries) continue;
+    if (!kernel.placed || kernel.placed->occupancy.launchable()) continue;
+    // Code for other architectures is no part of a question about one GPU.
+    if (inspection.asked && kernel.placed->gpu->gpu.id != inspection.asked->gpu.id) continue;
+    if (++count > most_entries) continue;
     Report refusal;
     const std::vector<std::string> fixes = describe_refusal(
         *kernel.placed->gpu, kernel.placed->query, kernel.placed->occupancy, "", refusal);
@@ -311,7 +314,8 @@ Report inspect_report(const Inspection& inspection) {
   report.warnings = inspection.warnings;
   if (const size_t refused = describe_refusals(inspection, report);
       refused > 0 && std::ranges::none_of(inspection.kernels, &InspectedKernel::moved))
-    report.verdict += text(" {} cannot launch.", count_words(refused));
+    report.verdict += text(" {} cannot launch{}.", count_words(refused),
+                           inspection.asked ? " on " + inspection.asked->title() : "");
   describe_losses(inspection, report);
   describe_move(inspection, report);
   const bool has_theirs = std::ranges::any_of(

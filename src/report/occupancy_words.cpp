@@ -94,7 +94,8 @@ std::string waves_words(const Occupancy& result, int64_t blocks, int sms) {
                            count_words(resident, "block"));
   if (blocks > resident && blocks % resident != 0)
     words += text(", and the last wave has {}", count_words(blocks % resident));
-  if (result.sms_used < sms) words += text("; {} of {} SMs get work", result.sms_used.value(), sms);
+  if (result.sms_used.value_or(sms) < sms)
+    words += text("; {} of {} SMs get work", *result.sms_used, sms);
   return words;
 }
 

@@ -185,18 +185,48 @@ Report variants_report(const std::string& title, const std::string& heading,
          finding != nullptr ? cause_words(finding->cause) : variant.rejection});
   }
   const WorkloadVariant& best = *std::ranges::min_element(variants, {}, makespan_us);
-  report.verdict =
-      text("{} is fastest {} {}: {}.", title, heading == "GPU" ? "on" : text("with {} =", heading),
-           best.label, time_words(makespan_us(best)));
+  report.verdict = !best.result ? text("{} does not run. {}", title, best.rejection)
+                                : text("{} is fastest {} {}: {}.", title,
+                                       heading == "GPU" ? "on" : text("with {} =", heading),
+                                       best.label, time_words(makespan_us(best)));
   report.sections.push_back({"", table});
   report.data.set("workload", title).set(rows_key, rows);
   report.rows_key = rows_key;
   return report;
 }
 
+Report refusal_report(const std::string& title, const SimulatedWorkload& simulated) {
+  Report report = {.warnings = simulated.warnings, .rows_key = "findings"};
+  report.verdict =
+      text("{} does not run. {}", title, refusal_words(simulated.refused.front(), simulated.gpu));
+  report.data.set("workload", title);
+  describe_gpu(simulated.gpu, report);
+  describe_timing_origin(simulated.gpu.gpu, report);
+  Entries entries;
+  Value findings = Value::list();
+  for (const RefusedStep& step : simulated.refused) {
+    if (entries.items.size() < most_rows)
+      entries.items.push_back({step.name, step.reason, step.fix.value_or("")});
+    findings.add(Value::record()
+                     .set("cause", name_of(Cause::cannot_launch))
+                     .set("cost_us", {})
+                     .set("message", refusal_words(step, simulated.gpu))
+                     .set("advice", step.fix)
+                     .set("advice_time_us", {}));
+  }
+  report.sections.push_back({"Cannot launch", entries});
+  report.data.merge(summary_data(nullptr)).set("findings", findings).set("steps", Value::list());
+  return report;
+}
+
 }  // namespace
 
+std::string refusal_words(const RefusedStep& step, const ChosenGpu& gpu) {
+  return text("Step '{}' cannot launch on {}. {}", step.name, gpu.title(), step.reason);
+}
+
 Report simulation_report(const std::string& title, const SimulatedWorkload& simulated) {
+  if (!simulated.refused.empty()) return refusal_report(title, simulated);
   const WorkloadAnalysis& analysis = simulated.analysis;
   const double makespan_ns = analysis.timeline.makespan_ns;
   Report report = {.notes = simulated.notes, .warnings = simulated.warnings, .rows_key = "steps"};

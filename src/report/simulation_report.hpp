@@ -6,13 +6,22 @@
 
 namespace wavecast {
 
+struct RefusedStep {
+  std::string name;
+  std::string reason;
+  std::optional<std::string> fix;
+};
+
 struct SimulatedWorkload {
   ChosenGpu gpu;
   Workload workload;
   WorkloadAnalysis analysis;
   std::vector<std::string> notes;
   std::vector<std::string> warnings;
+  std::vector<RefusedStep> refused;  // With any, there is no analysis.
 };
+
+std::string refusal_words(const RefusedStep& step, const ChosenGpu& gpu);
 
 Report simulation_report(const std::string& title, const SimulatedWorkload& simulated);
 

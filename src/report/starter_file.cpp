@@ -11,6 +11,17 @@ constexpr int usual_elements = 1 << 20;
 constexpr int usual_side = 2048;
 constexpr int64_t boundless_elements = int64_t{1} << 36;
 
+// Random values there would give every row of a sparse matrix a third of all its entries.
+bool holds_row_offsets(const KernelParameter& parameter) {
+  std::string name = lowercase(parameter.name);
+  std::erase(name, '_');
+  return parameter.is_read && parameter.type && is_integer(*parameter.type) &&
+         size_of(*parameter.type) >= 4 && parameter.components == 1 &&
+         std::ranges::any_of(
+             split("rowptr colptr indptr rowoffsets rowstart", ' '),
+             [&](const std::string& part) { return name.find(part) != std::string::npos; });
+}
+
 std::string argument_line(const KernelParameter& parameter, const std::string& elements,
                           const std::string& size) {
   const std::string name = "name = " + toml_string(parameter.name);
@@ -27,6 +38,9 @@ std::string argument_line(const KernelParameter& parameter, const std::string& e
     return text("{{ {}, value = {} }},", head,
                 values.size() == 1 ? values[0] : "[" + join(values, ", ") + "]");
   }
+  if (holds_row_offsets(parameter) && elements == size)
+    return text("{{ {}, count = \"{} + 1\", fill = \"offsets\", max = \"{}\" }},", head, elements,
+                size);
   const std::string count =
       parameter.components == 1 ? elements : text("{} * {}", parameter.components, elements);
   const std::string most = !is_integer(type)   ? ""
@@ -108,7 +122,7 @@ std::optional<std::string> size_parameter(const std::vector<KernelParameter>& pa
     if (name == "n" || name == "size" || name == "count" || name.starts_with("len") ||
         name.starts_with("num"))
       return parameter.name;
-    if (!first) first = parameter.name;
+    if (!first && name.find("seed") == std::string::npos) first = parameter.name;
   }
   return first;
 }

@@ -27,6 +27,7 @@ CurvePoint on_curve(const Sweep& sweep, const SweepPoint& point) {
 struct Described {
   size_t at = 0;
   Cause cause = Cause::compute;
+  std::string title;
   std::string message;
 };
 
@@ -72,8 +73,11 @@ std::vector<Described> breaks_of(const Sweep& sweep) {
   }
   std::vector<Described> breaks;
   for (const Break& found : find_breaks(curve)) {
-    breaks.push_back(
-        {indexes[found.at], found.cause, break_words(found, curve[found.at - 1], curve[found.at])});
+    const bool ends =
+        found.kind == Break::Kind::new_bound && found.cause != curve[found.at].analysis->time.bound;
+    breaks.push_back({indexes[found.at], found.cause,
+                      cause_words(found.cause) + (ends ? " stops binding" : ""),
+                      break_words(found, curve[found.at - 1], curve[found.at])});
   }
   return breaks;
 }
@@ -155,7 +159,7 @@ std::string verdict_of(const ChosenGpu& chosen, const Sweep& sweep,
   if (breaks.empty()) return verdict + "The curve has no break.";
   return verdict + text("The curve has {}{} at {}={}: {}.", count_words(breaks.size(), "break"),
                         breaks.size() > 1 ? ", the first" : ",", sweep.name,
-                        sweep.points[breaks.front().at].label, cause_words(breaks.front().cause));
+                        sweep.points[breaks.front().at].label, breaks.front().title);
 }
 
 void describe_points(const Sweep& sweep, const std::vector<std::optional<double>>& work,
@@ -224,7 +228,7 @@ Report sweep_report(const ChosenGpu& chosen, const Sweep& sweep) {
     if (chart.marks.size() == most_breaks_shown) continue;
     chart.marks.push_back(found.at);
     entries.items.push_back(
-        {text("At {}={}: {}", sweep.name, point.label, cause_words(found.cause)), found.message});
+        {text("At {}={}: {}", sweep.name, point.label, found.title), found.message});
   }
   if (std::ranges::any_of(sweep.points, analysis_of)) report.sections.push_back({"", chart});
   if (!breaks.empty()) report.sections.push_back({"Breaks", entries});

@@ -152,7 +152,8 @@ std::optional<std::pair<ParamValues, double>> portable_choice(
 std::string verdict_of(const std::string& kernel, const Ranking& ranking) {
   const Candidate* choice = ranking.choice();
   if (choice == nullptr)
-    return text("No candidate for {} can run on {}.", kernel, ranking.gpu.title());
+    return text("No candidate for {} has a time on {}.{}", kernel, ranking.gpu.title(),
+                ranking.rejected.empty() ? "" : " " + ranking.rejected.front().rejection);
   const std::string opening =
       text("{} on {}: choose {}", kernel, ranking.gpu.title(), params_words(choice->params));
   if (choice->measured_us)

@@ -126,7 +126,7 @@ class Build {
 
   const std::vector<std::string>& headers() const { return headers_; }
 
-  CompiledKernel from_cuda() {
+  CompiledKernel from_cuda(const std::string& source_text) {
     const std::string nvcc = require_tool("nvcc", request_.source);
     choose_target(require_tool("ptxas", request_.source), "");
     Command command = {nvcc, "-arch=" + target_, "-lineinfo", "-Wno-deprecated-gpu-targets"};
@@ -137,9 +137,9 @@ class Build {
       to_ptx.push_back("-I" + plain_path(folder));
     for (const auto& [name, value] : request_.defines)
       to_ptx.push_back(text("-D{}={}", name, value));
-    to_ptx.insert(to_ptx.end(),
-                  {"-MD", "-MF", folder_.path("kernel.d"), "-ptx",
-                   folder_.write("kernel.cu", wrapper()), "-o", folder_.path("kernel.ptx")});
+    to_ptx.insert(to_ptx.end(), {"-MD", "-MF", folder_.path("kernel.d"), "-ptx",
+                                 folder_.write("kernel.cu", wrapper(source_text)), "-o",
+                                 folder_.path("kernel.ptx")});
     run_tool(to_ptx, request_.source);
     headers_ =
         files_in_rule(read_bytes(folder_.path("kernel.d"), max_source_bytes), folder_.path(""));
@@ -229,7 +229,7 @@ class Build {
   }
 
   // Includes the source. Taking a template's address instantiates it and gives its mangled name.
-  std::string wrapper() {
+  std::string wrapper(const std::string& source_text) {
     std::string code;
     for (const fs::path& header : request_.preincludes) {
       code += fs::exists(header) ? include_line(header)
@@ -239,7 +239,7 @@ class Build {
     const std::string& kernel = request_.kernel;
     if (kernel.ends_with('>')) {
       code += text("#line 1 \"kernel\"\n__device__ void* {} = reinterpret_cast<void*>({});\n",
-                   entry_marker, kernel);
+                   entry_marker, qualified_name(source_text, kernel));
     }
     return code;
   }
@@ -306,7 +306,7 @@ CompiledKernel build_or_recall(const CompileRequest& request, SourceKind kind,
   const fs::file_time_type start = fs::file_time_type::clock::now();
   Build build(request);
   CompiledKernel compiled =
-      kind == SourceKind::ptx ? build.from_ptx(source_text) : build.from_cuda();
+      kind == SourceKind::ptx ? build.from_ptx(source_text) : build.from_cuda(source_text);
   const std::optional<int64_t>& spills = compiled.kernel.resources.spill_bytes;
   if (const std::optional<std::string> read = fingerprint(build.headers(), start))
     cache.store(key, {*read, compiled.kernel.mangled_name, compiled.cubin, compiled.ptx,

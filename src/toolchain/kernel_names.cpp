@@ -2,6 +2,7 @@
 
 #include <cxxabi.h>
 
+#include <algorithm>
 #include <cctype>
 #include <cstdlib>
 #include <functional>
@@ -45,6 +46,12 @@ bool names_match(const std::string& candidate, const std::string& wanted) {
   return plain == wanted || plain.ends_with("::" + wanted);
 }
 
+// Including CUB is enough to bring this one along.
+bool is_placeholder(const std::string& mangled) {
+  const std::string name = short_name(mangled);
+  return name.find("cub::") != std::string::npos && name.ends_with("::EmptyKernel<void>");
+}
+
 }  // namespace
 
 std::string demangled(const std::string& mangled) {
@@ -61,10 +68,11 @@ std::string short_name(const std::string& mangled) {
 }
 
 size_t find_kernel(const std::string& wanted, const std::vector<std::string>& mangled_names) {
-  if (mangled_names.empty()) {
-    throw Error("", "the source holds no kernel",
-                "A template needs its arguments: kernel = \"reduce<float, {threads}>\".");
-  }
+  const std::string template_remedy =
+      "A template needs its arguments: --kernel 'reduce<float, 256>', or in a launch file kernel = "
+      "\"reduce<float, {threads}>\".";
+  if (std::ranges::all_of(mangled_names, is_placeholder))
+    throw Error("", "the source holds no kernel", template_remedy);
   const std::string plain = comparable(wanted);
   // From the strictest reading to the loosest.
   const std::vector<std::function<bool(const std::string&)>> readings = {
@@ -81,7 +89,7 @@ size_t find_kernel(const std::string& wanted, const std::vector<std::string>& ma
     std::vector<std::string> choices;
     size_t found = 0;
     for (size_t i = 0; i < mangled_names.size(); ++i) {
-      if (!matches(mangled_names[i])) continue;
+      if (!matches(mangled_names[i]) || is_placeholder(mangled_names[i])) continue;
       choices.push_back(demangled(mangled_names[i]));
       found = i;
     }
@@ -94,9 +102,11 @@ size_t find_kernel(const std::string& wanted, const std::vector<std::string>& ma
                 suggest("", choices));
   }
   std::vector<std::string> known;
-  known.reserve(mangled_names.size());
-  for (const std::string& name : mangled_names) known.push_back(short_name(name));
-  throw Error("", text("the source has no kernel '{}'", wanted), suggest(wanted, known));
+  for (const std::string& name : mangled_names) {
+    if (!is_placeholder(name)) known.push_back(short_name(name));
+  }
+  throw Error("", text("the source has no kernel '{}'", wanted),
+              suggest(wanted, known) + (wanted.ends_with('>') ? "" : " " + template_remedy));
 }
 
 }  // namespace wavecast

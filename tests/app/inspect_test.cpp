@@ -148,6 +148,11 @@ TEST(Check, FailsOnlyAtACliff) {
   EXPECT_EQ(check(log_of(129)), R"(false ["stops_launching"] null)");
   EXPECT_EQ(check(log_of(41, 0, 8)), R"(false ["starts_to_spill"] 23)");
   EXPECT_EQ(check(log_of(41, 40000)), "true [] 23");
+  folder.write("shapes.toml", "block = 2048");
+  EXPECT_EQ(check(log_of(41)), R"(false ["stops_launching"] null)");
+  folder.write("shapes.toml", "block = 512\ndynamic_shared = '300K'");
+  EXPECT_EQ(check(log_of(41)), R"(false ["stops_launching"] null)");
+  folder.write("shapes.toml", "block = 512");
   request.gpu.name = "sm_75";
   EXPECT_EQ(check(log_of(41, 40000)), R"(false ["loses_a_block"] 87)");
   EXPECT_TRUE(contains(error_of([&] { check(replaced(log_of(41), "1kv", "1jv")); }),

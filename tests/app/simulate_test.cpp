@@ -143,9 +143,22 @@ TEST_F(Simulate, FaultsAreReportedByName) {
                "cycle: 'a' and 'b'"));
   EXPECT_TRUE(contains(fault({kernel("a", "0", 1, 32, 1) + ", after = ['blur']"}),
                        "workload.toml:2: step 'a' waits for 'blur'"));
-  EXPECT_TRUE(contains(fault({kernel("wide", "0", 1, 2048, 1)}), "step 'wide' cannot launch"));
+  EXPECT_TRUE(
+      contains(fault({"name = 'a', stream = 0, grid = 2e9, block = 32, block_time_us = [1, 2]"}),
+               "the limit is 100,000,000"));
   EXPECT_TRUE(contains(fault({kernel("a", "0", 1, 32, 1), kernel("a", "0", 1, 32, 1)}),
                        "two steps are named 'a'"));
+}
+
+TEST_F(Simulate, AStepThatCannotLaunchIsAnAnswer) {
+  const std::vector<std::string> steps = {kernel("a", "0", 1, 32, 1),
+                                          kernel("wide", "0", 1, 2048, 1)};
+  const Value data = simulated(steps);
+  EXPECT_TRUE(data["makespan_us"].is_null());
+  EXPECT_TRUE(
+      contains(finding_of(data, "cannot_launch")["message"].string(), "Step 'wide' cannot launch"));
+  EXPECT_TRUE(
+      contains(run_compare({{file_of(steps)}, {"h200,a40"}}).verdict, "Step 'wide' cannot launch"));
 }
 
 TEST_F(Simulate, TheTraceHasEveryBlockOnItsSm) {

@@ -21,6 +21,13 @@ class Source : public testing::Test {
     return report.data["counts"]["global_load_requests"].number();
   }
 
+  Report started(const std::string& code, const Typed& kernel = {}) const {
+    const std::string launch = folder.path("started.toml");
+    fs::remove(launch);
+    run_init({folder.write("started.cu", code), {kernel}, {}, launch});
+    return run_analyze({{launch}, {"h100-sxm"}});
+  }
+
   TemporaryFolder folder;
 };
 
@@ -59,6 +66,63 @@ TEST_F(Source, InitGivesAnImageRowsAndColumns) {
   const Report report = run_analyze({{folder.path("image.toml"), {"rows=64"}}, {"h100-sxm"}});
   EXPECT_EQ(report.data["grid"].items().at(1).integer(), 4);
   EXPECT_EQ(loads_of(report), 64 * 2048 / 32);
+}
+
+TEST_F(Source, BlocksThatAddToOneSumAreNoCopiesAndAdviceKeepsTheProblem) {
+  const Report report =
+      started(R"(__global__ void area(unsigned long long seed, int steps, double* sum) {
+    double own = seed;
+    for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < steps; i += gridDim.x * blockDim.x)
+      own += 4 / (1 + 1e-6 * i * i);
+    atomicAdd(sum, own);
+  })");
+  EXPECT_EQ(report.data["grid"].items().at(0).integer(), 4096);
+  EXPECT_TRUE(finding_of(report.data, "redundant_work").is_null());
+  EXPECT_TRUE(finding_of(report.data, "atomic_contention")["advice"].is_null());
+  const Report copies = started(
+      "__global__ void area(int n, double* sum) { atomicAdd(sum + threadIdx.x, 1.0 / n); }");
+  EXPECT_FALSE(finding_of(copies.data, "redundant_work").is_null());
+}
+
+TEST_F(Source, InitFindsATemplateInANamespaceBesideALibrarysKernel) {
+  const std::string code = R"(namespace cub { template <class T> __global__ void EmptyKernel() {}
+    template __global__ void EmptyKernel<void>(); }
+    using namespace cub;
+    namespace ops::detail { namespace { struct Unused {}; }
+    template <class T> __global__ void copy(const T* in, T* out) { out[threadIdx.x] = in[threadIdx.x]; } })";
+  EXPECT_TRUE(contains(error_of([&] { started(code); }), "--kernel 'reduce<float, 256>'"));
+  EXPECT_EQ(loads_of(started(code, "copy<float>")), 32768);
+}
+
+TEST_F(Source, InitGivesASparseMatrixRisingOffsets) {
+  const Report report =
+      started(R"(__global__ void sums(int rows, const int* row_ptr, const float* x, float* y) {
+    const int row = blockIdx.x * blockDim.x + threadIdx.x;
+    float sum = 0;
+    for (int i = row_ptr[row]; i < row_ptr[row + 1]; ++i) sum += x[i];
+    y[row] = sum;
+  })");
+  EXPECT_LT(loads_of(report), 20 * 32768);
+}
+
+TEST_F(Source, ALaunchThatDoesNothingIsWarnedOf) {
+  const Report report = started(R"(__global__ void few(float* x, int n, int m) {
+    const int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < m) x[i] = n;
+  })");
+  EXPECT_TRUE(contains(join(report.warnings, " "), "Nearly all blocks end at once"));
+  EXPECT_TRUE(with_flags("data/kernels/saxpy.cu").warnings.empty());
+}
+
+TEST_F(Source, AGridBarrierIsNamed) {
+  const Report report = started(R"(#include <cooperative_groups.h>
+    __global__ void steps(float* x, int n) {
+      const auto grid = cooperative_groups::this_grid();
+      x[grid.thread_rank()] = n;
+      grid.sync();
+    })");
+  EXPECT_EQ(report.data["grid"].items().at(1).integer(), 1);
+  EXPECT_TRUE(contains(join(report.warnings, " "), "a grid-wide barrier"));
 }
 
 TEST_F(Source, SavedWorkGivesTheSameAnswerWithNoToolkit) {

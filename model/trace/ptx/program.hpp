@@ -1,6 +1,8 @@
 // One kernel and all that it calls, ready to run.
 #pragma once
 
+#include <algorithm>
+
 #include "model/kernel/work.hpp"
 #include "model/trace/ptx/module.hpp"
 
@@ -96,6 +98,14 @@ struct Program {
 
   const SourceLine& source_of(uint32_t instruction) const {
     return sources[code[instruction].source];
+  }
+  bool reads(Special special) const {
+    return std::ranges::any_of(code, [&](const Instruction& instruction) {
+      return std::ranges::any_of(instruction.inputs, [&](Operand input) {
+        return input.bank == Operand::Bank::special &&
+               input.index == static_cast<uint32_t>(special);
+      });
+    });
   }
   // In the numbering of every function's registers.
   uint32_t register_id(const Instruction& user, Operand operand) const {
