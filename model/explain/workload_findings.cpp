@@ -36,8 +36,13 @@ Workload without_dependencies(Workload workload) {
 
 class Examiner {
  public:
-  Examiner(const Gpu& gpu, const Workload& workload, const Timeline& timeline)
-      : gpu_(gpu), workload_(workload), timeline_(timeline), path_(timeline.critical_path) {
+  Examiner(const Gpu& gpu, const Workload& workload, const Timeline& timeline,
+           Pacing::Memory& paces)
+      : gpu_(gpu),
+        workload_(workload),
+        timeline_(timeline),
+        paces_(paces),
+        path_(timeline.critical_path) {
     for (const WorkloadKernel& kernel : workload.kernels)
       capacities_.push_back(
           occupancy(gpu.arch, gpu.layout, query_of(kernel.launch)).resident_blocks.value());
@@ -136,7 +141,13 @@ class Examiner {
     };
   }
 
-  double time_of(const Workload& workload, const SimulationOptions& options = {}) const {
+  double time_of(const Workload& workload, SimulationOptions options = {}) const {
+    const auto is_unchanged = [](const WorkloadKernel& one, const WorkloadKernel& other) {
+      return one.launch.grid == other.launch.grid &&
+             one.launch.options.carveout_pct == other.launch.options.carveout_pct;
+    };
+    if (std::ranges::equal(workload.kernels, workload_.kernels, is_unchanged))
+      options.paces = &paces_;
     return simulate(gpu_, workload, options).makespan_ns;
   }
 
@@ -169,6 +180,7 @@ class Examiner {
   const Gpu& gpu_;
   const Workload& workload_;
   const Timeline& timeline_;
+  Pacing::Memory& paces_;
   std::vector<uint32_t> path_;  // The critical one, longest step first.
   std::vector<int64_t> capacities_;
 };
@@ -176,17 +188,19 @@ class Examiner {
 }  // namespace
 
 WorkloadAnalysis analyze(const Gpu& gpu, const Workload& workload, bool with_advice) {
-  WorkloadAnalysis analysis = {simulate(gpu, workload)};
+  Pacing::Memory paces;
+  WorkloadAnalysis analysis = {simulate(gpu, workload, {.paces = &paces})};
   const Timeline& timeline = analysis.timeline;
   analysis.shortest_ns = analysis.longest_ns = timeline.makespan_ns;
   const int64_t affordable = spare_events / std::max<int64_t>(timeline.events, 1);
   for (int64_t seed = 1;
        seed <= std::clamp<int64_t>(affordable, 2, 16) && workload.streams.size() > 1; ++seed) {
-    const double makespan_ns = simulate(gpu, workload, {static_cast<uint64_t>(seed)}).makespan_ns;
+    const double makespan_ns =
+        simulate(gpu, workload, {.seed = static_cast<uint64_t>(seed), .paces = &paces}).makespan_ns;
     analysis.shortest_ns = std::min(analysis.shortest_ns, makespan_ns);
     analysis.longest_ns = std::max(analysis.longest_ns, makespan_ns);
   }
-  const Examiner examiner(gpu, workload, timeline);
+  const Examiner examiner(gpu, workload, timeline, paces);
   analysis.findings = examiner.findings();
   for (WorkloadFinding& finding : analysis.findings)
     examiner.advise(finding, with_advice ? std::clamp<int64_t>(affordable / 4, 1, 8) : 0);

@@ -163,6 +163,8 @@ void check_consistent(const Architecture& arch) {
     throw Error("", "register_unit or shared_unit_bytes is not a power of two",
                 "Give a power of two.");
   }
+  if (arch.vendor == Vendor::amd && arch.max_warps_per_sm < arch.sub_cores)
+    throw Error("", "max_warps_per_sm is less than sub_cores", "Give each SIMD at least one slot.");
   if (arch.sector_bytes <= arch.burst_bytes && arch.burst_bytes <= arch.line_bytes &&
       arch.line_bytes <= arch.page_bytes) {
     return;

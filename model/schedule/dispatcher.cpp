@@ -5,12 +5,12 @@
 namespace wavecast {
 
 Dispatcher::Dispatcher(const Gpu& gpu, const std::vector<PreparedKernel>& kernels, bool one_config,
-                       BlockObserver observer)
+                       BlockObserver observer, Pacing::Memory& paces)
     : gpu_(gpu),
       kernels_(kernels),
       observer_(std::move(observer)),
       pool_(gpu.arch, gpu.layout, one_config),
-      pacing_(gpu, kernels) {}
+      pacing_(gpu, kernels, paces) {}
 
 void Dispatcher::enqueue(uint32_t step, uint32_t kernel, int priority, double now_ns) {
   now_ns_ = std::max(now_ns_, now_ns);

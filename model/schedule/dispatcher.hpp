@@ -23,7 +23,7 @@ class Dispatcher {
  public:
   // With an observer, every block is followed. Without one, steady stretches are skipped.
   Dispatcher(const Gpu& gpu, const std::vector<PreparedKernel>& kernels, bool one_config,
-             BlockObserver observer);
+             BlockObserver observer, Pacing::Memory& paces);
 
   void enqueue(uint32_t step, uint32_t kernel, int priority, double now_ns);
 

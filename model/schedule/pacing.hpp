@@ -37,9 +37,6 @@ std::vector<PreparedKernel> prepare_kernels(const Gpu& gpu, const Workload& work
 // Remembers the solver's answers, for numbers of blocks that are within 1% of each other.
 class Pacing {
  public:
-  Pacing(const Gpu& gpu, const std::vector<PreparedKernel>& kernels)
-      : gpu_(gpu), kernels_(kernels) {}
-
   struct Presence {
     uint32_t kernel = 0;
     int level = 0;
@@ -48,6 +45,12 @@ class Pacing {
 
     auto operator<=>(const Presence&) const = default;
   };
+  // It holds for any workload with the same kernels, on the same GPU.
+  using Memory = std::map<std::vector<Presence>, std::vector<double>>;
+
+  Pacing(const Gpu& gpu, const std::vector<PreparedKernel>& kernels, Memory& known)
+      : gpu_(gpu), kernels_(kernels), known_(known) {}
+
   Presence presence_of(uint32_t kernel, size_t blocks, bool refilled) const;
   // The life of each one's average block.
   const std::vector<double>& lives_ns(const std::vector<Presence>& together);
@@ -55,7 +58,7 @@ class Pacing {
  private:
   const Gpu& gpu_;
   const std::vector<PreparedKernel>& kernels_;
-  std::map<std::vector<Presence>, std::vector<double>> known_;
+  Memory& known_;
 };
 
 }  // namespace wavecast

@@ -17,7 +17,8 @@ class Simulator {
         steps_(static_cast<uint32_t>(workload.steps.size())),
         graph_(graph_of(workload)),
         kernels_(prepare_kernels(gpu, workload)),
-        dispatcher_(gpu, kernels_, options.one_config, options.observer),
+        paces_(options.paces == nullptr ? own_paces_ : *options.paces),
+        dispatcher_(gpu, kernels_, options.one_config, options.observer, paces_),
         times_(graph_.successors.size()),
         unmet_(graph_.successors.size()),
         released_by_(graph_.successors.size(), no_step),
@@ -99,7 +100,7 @@ class Simulator {
 
   double alone_ns(uint32_t kernel) {
     if (alone_ns_[kernel] > 0) return alone_ns_[kernel];
-    Dispatcher own(gpu_, kernels_, false, {});
+    Dispatcher own(gpu_, kernels_, false, {}, paces_);
     own.enqueue(0, kernel, 0, 0);
     return alone_ns_[kernel] = own.run_until(INFINITY).value().end_ns;
   }
@@ -182,6 +183,8 @@ class Simulator {
   uint32_t steps_;
   WorkloadGraph graph_;
   std::vector<PreparedKernel> kernels_;
+  Pacing::Memory own_paces_;
+  Pacing::Memory& paces_;
   Dispatcher dispatcher_;
   std::priority_queue<Event> events_;
   std::vector<StepTime> times_;  // By node, as are the next two.

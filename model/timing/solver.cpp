@@ -206,7 +206,7 @@ std::vector<Pace> solve(const Gpu& gpu, std::span<const Tenant> tenants) {
       largest_change = std::max(largest_change, std::abs(paces[i].life_ns / pace.life_ns - 1));
       paces[i] = pace;
     }
-    if (largest_change < 1e-6) break;
+    if (largest_change < 1e-5) break;
     for (const Resource resource : every<Resource>()) {
       double all_warps = 0;
       for (size_t i = 0; i < tenants.size(); ++i) {

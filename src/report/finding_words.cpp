@@ -53,6 +53,10 @@ class Narrator {
         return text("Every launch costs {} whatever it does, even back to back in a graph.",
                     time_words(time_.fixed_ns / 1e3));
       case Cause::memory_latency:
+        // The path is that of the average block.
+        if (time_.cost.path.memory_ns < gpu_.cycle_ns() * gpu_.l1.latency_cycles.value)
+          return "The few blocks that use memory wait for it, with too few requests in flight to "
+                 "hide that.";
         return text(
             "A block waits {} for memory even on an idle chip, and too few requests are in flight "
             "to hide it.",
@@ -74,7 +78,8 @@ class Narrator {
                     per_warp(analysis_.counts.work.barriers));
       case Cause::atomic_contention:
         return text(
-            "{} warp-wide atomics queue for the same few addresses, and keep the busiest {} busy.",
+            "{} warp-wide atomics queue for the same few addresses, the most wanted of which is {} "
+            "busy.",
             count_words(analysis_.counts.work.requests[MemoryOp::atomic]),
             busy(Resource::atomic_units));
       case Cause::register_spills: return register_spills();

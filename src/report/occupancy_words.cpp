@@ -158,10 +158,10 @@ std::string fix_words(const Fix& fix, Vendor vendor) {
   changes.reserve(fix.changes.size());
   for (const Fix::Change& change : fix.changes) changes.push_back(change_words(change, vendor));
   const std::string words = capitalized(in_words(changes));
-  if (!fix.result.occupancy) return words + ".";
+  if (!fix.result.blocks_per_sm) return words + ".";
   return text("{}: {} per SM, {} occupancy.", words,
               count_words(fix.result.blocks_per_sm.value(), "block"),
-              percent_words(*fix.result.occupancy));
+              percent_words(fix.result.occupancy.value()));
 }
 
 std::vector<std::string> launch_notes(const Architecture& arch, const OccupancyQuery& query,
