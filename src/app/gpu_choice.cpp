@@ -91,7 +91,7 @@ void apply_setting(const std::string& setting, ChosenGpu& chosen) {
 
 void apply_settings(std::vector<std::string> settings, ChosenGpu& chosen) {
   // A new architecture would undo the others.
-  std::ranges::stable_partition(settings, [](const std::string& setting) {
+  std::stable_partition(settings.begin(), settings.end(), [](const std::string& setting) {
     return trimmed(setting).starts_with("architecture");
   });
   for (const std::string& setting : settings)
