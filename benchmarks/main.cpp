@@ -32,8 +32,8 @@ constexpr std::array ratios = {
           "simulate_uneven/1000000", 10},
     Ratio{"Simulating 10⁹ like blocks", "10⁶", "simulate_uniform/1000000000",
           "simulate_uniform/1000000", 1},
-    Ratio{"Simulating 100,000 steps from a file", "10,000", "simulate_steps/100000",
-          "simulate_steps/10000", 10},
+    Ratio{"Simulating 300,000 steps from a file", "100,000", "simulate_steps/300000",
+          "simulate_steps/100000", 3},
 
     Ratio{"`inspect` on libcusparse", "`cuobjdump -res-usage`", "read_library/wavecast",
           "read_library/cuobjdump", 0.5},

@@ -50,7 +50,8 @@ void simulate_steps(benchmark::State& state) {
 BENCHMARK(simulate_uneven)->Arg(1'000'000)->Arg(10'000'000);
 BENCHMARK(simulate_uniform)->Arg(1'000'000)->Arg(1'000'000'000);
 BENCHMARK(simulate_traced)->Arg(1'000'000);
-BENCHMARK(simulate_steps)->Arg(10'000)->Arg(100'000);
+// In smaller files, the fixed allowance for advice would hide how the time grows.
+BENCHMARK(simulate_steps)->Arg(100'000)->Arg(300'000);
 
 }  // namespace
 }  // namespace wavecast
