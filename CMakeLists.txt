@@ -58,7 +58,7 @@ wavecast_embed_data(wavecast-app "${PROJECT_SOURCE_DIR}")
 target_include_directories(wavecast-app SYSTEM PRIVATE ${TOML_INCLUDE_DIR} ${JSON_INCLUDE_DIR} ${ELF_INCLUDE_DIR}
   ${XXHASH_INCLUDE_DIR} ${RAPIDJSON_INCLUDE_DIR})
 # Programs carry the compression libraries within them. Shared objects load the system's.
-target_link_libraries(wavecast-app PUBLIC wavecast-measure
+target_link_libraries(wavecast-app PUBLIC wavecast-measure ${CMAKE_DL_LIBS}
   INTERFACE "$<IF:$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>,${STATIC_LIBRARIES},${SHARED_LIBRARIES}>")
 # Little here is hot, so it gets the optimisation that compiles faster.
 target_compile_options(wavecast-app PRIVATE $<$<CONFIG:Release>:-O1>)

@@ -11,6 +11,7 @@
 #include <sstream>
 
 #include "model/support/text.hpp"
+#include "toolchain/process.hpp"
 
 namespace wavecast {
 namespace {
@@ -44,7 +45,8 @@ std::optional<Cache::Parts> unpacked(std::string_view bytes) {
 
 // Another build of wavecast may compile or trace differently.
 std::string name_for(const Cache::Parts& key) {
-  return hash_of(identity_of("/proc/self/exe") + packed(key)) + std::string(entry_ending);
+  static const std::string build = identity_of(own_binary_path());
+  return hash_of(build + packed(key)) + std::string(entry_ending);
 }
 
 }  // namespace

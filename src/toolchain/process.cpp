@@ -4,6 +4,10 @@
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#ifdef __GLIBC__
+#include <dlfcn.h>
+#include <link.h>
+#endif
 
 #include <array>
 #include <cerrno>
@@ -76,6 +80,21 @@ std::optional<std::string> find_cuda_tool(const std::string& name) {
     if (!folder.empty() && access(path.c_str(), X_OK) == 0) return path;
   }
   return std::nullopt;
+}
+
+std::string own_binary_path() {
+  std::error_code no_proc;
+  std::string path = std::filesystem::read_symlink("/proc/self/exe", no_proc).string();
+#ifdef __GLIBC__
+  static const char marker = 0;
+  Dl_info place{};
+  link_map* object = nullptr;
+  // The loader has no name for the program itself.
+  if (dladdr1(&marker, &place, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP) != 0 &&
+      (*object->l_name != 0 || no_proc))
+    path = place.dli_fname;
+#endif
+  return path;
 }
 
 TemporaryFolder::TemporaryFolder() {

@@ -18,6 +18,9 @@ ProcessResult run_process(const std::vector<std::string>& command);
 // A CUDA tool: in $WAVECAST_CUDA_BIN alone if that is set; else on the PATH or in a usual place.
 std::optional<std::string> find_cuda_tool(const std::string& name);
 
+// The program, shared library or Python module that this code was loaded from.
+std::string own_binary_path();
+
 class TemporaryFolder {
  public:
   TemporaryFolder();

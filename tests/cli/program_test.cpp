@@ -22,9 +22,8 @@ struct Outcome {
 Outcome run_program(const std::string& arguments) {
   const TemporaryFolder folder;
   std::vector<std::string> words = split(arguments, ' ');
-  words.insert(
-      words.begin(),
-      std::filesystem::read_symlink("/proc/self/exe").replace_filename("wavecast").string());
+  words.insert(words.begin(),
+               std::filesystem::path(own_binary_path()).replace_filename("wavecast").string());
   std::vector<std::string> variables = {"WAVECAST_CUDA_BIN=" + folder.path(""),
                                         "CUDA_VISIBLE_DEVICES="};
   const auto pointers = [](std::vector<std::string>& strings) {

@@ -1,5 +1,8 @@
 import os
 import pickle
+import shutil
+import subprocess
+import sys
 import threading
 from pathlib import Path
 
@@ -51,3 +54,20 @@ def test_other_threads_run_meanwhile(tmp_path):
     writer = threading.Thread(target=lambda: [pipe.write_text(log)], daemon=True)
     writer.start()
     assert wavecast.inspect(pipe).formats == ["ptxas log"]
+
+
+def test_an_upgraded_package_does_not_reuse_old_traces(tmp_path, needs_nvcc):
+    package, cache = tmp_path / "wavecast", tmp_path / "cache"
+    shutil.copytree(Path(wavecast.__file__).parent, package)
+    module = shutil.copy(wavecast._core.__file__, package)
+    script = "import wavecast; wavecast.analyze('data/kernels/saxpy.toml', 'h200')"
+    variables = os.environ | {"PYTHONPATH": str(tmp_path), "WAVECAST_CACHE": str(cache)}
+
+    def entries_after_a_run():
+        subprocess.run([sys.executable, "-c", script], env=variables, check=True)
+        return len(list(cache.iterdir()))
+
+    first = entries_after_a_run()
+    assert entries_after_a_run() == first
+    os.utime(module, (1, 1))
+    assert entries_after_a_run() == 2 * first
