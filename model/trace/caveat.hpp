@@ -23,6 +23,9 @@ struct Caveat {
                         // one's.
     shared_counter,     // An atomic counter steers, and the other blocks' turns are assumed.
     no_machine_code,
+    no_opcode_table,  // `subject` is the architecture.
+    // `subject` is the kind of instruction; `amount`, the machine code's count over the PTX's.
+    counts_disagree,
     // These only inform.
     idle_on_defaults,  // `subject` is the buffer.
     never_reached,
@@ -35,5 +38,11 @@ struct Caveat {
 
   bool withholds_time() const { return kind < Kind::roughly_modelled; }
 };
+
+template <>
+inline constexpr auto names_of<Caveat::Kind> = std::to_array<std::string_view>(
+    {"not_modelled", "steered_blindly", "waits_for_others", "too_long", "steered_by_clock",
+     "roughly_modelled", "guessed_loop", "overwritten_input", "shared_counter", "no_machine_code",
+     "no_opcode_table", "counts_disagree", "idle_on_defaults", "never_reached", "idle_threads"});
 
 }  // namespace wavecast

@@ -134,6 +134,8 @@ void widen(Work& work, const std::vector<Caveat>& caveats) {
               telling_ratio * std::max(caveat.amount, 1.0));
         break;
       case Caveat::Kind::shared_counter: allow(telling_ratio, telling_ratio); break;
+      case Caveat::Kind::no_opcode_table:
+      case Caveat::Kind::counts_disagree:
       case Caveat::Kind::no_machine_code: allow(1.3, 1.3); break;
       default: break;
     }

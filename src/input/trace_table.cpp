@@ -6,12 +6,6 @@
 
 namespace wavecast {
 
-template <>
-inline constexpr auto names_of<Caveat::Kind> = std::to_array<std::string_view>(
-    {"not_modelled", "steered_blindly", "waits_for_others", "too_long", "steered_by_clock",
-     "roughly_modelled", "guessed_loop", "overwritten_input", "shared_counter", "no_machine_code",
-     "idle_on_defaults", "never_reached", "idle_threads"});
-
 namespace {
 
 constexpr const char* remedy = "Save it again with 'wavecast analyze --save-work'.";

@@ -65,6 +65,16 @@ std::string caveat_words(const Caveat& caveat) {
     case Kind::no_machine_code:
       return "There is no machine code to read, so instructions are estimated from the PTX. The "
              "time's range is wider for it.";
+    case Kind::no_opcode_table:
+      return text(
+          "wavecast has no opcode table for {}, so instructions are estimated from the PTX. The "
+          "time's range is wider for it.",
+          caveat.subject);
+    case Kind::counts_disagree:
+      return text(
+          "The machine code, as decoded, runs {}× as many {} as the PTX does, so instructions are "
+          "estimated from the PTX instead. The time's range is wider for it.",
+          amount_words(caveat.amount), caveat.subject);
     case Kind::idle_on_defaults:
       return caveat.subject.empty() ? "nearly all threads skip the work, steered by constant "
                                       "memory that holds only zeros. Fill it in [symbols]."

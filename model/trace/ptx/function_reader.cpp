@@ -23,7 +23,8 @@ std::optional<Special> special_named(std::string_view name) {
                                        "%lanemask_gt", "%ctaid.x",     "%ctaid.y",
                                        "%ctaid.z",     "%smid",        "%ntid.x",
                                        "%ntid.y",      "%ntid.z",      "%nctaid.x",
-                                       "%nctaid.y",    "%nctaid.z",    "%dynamic_smem_size"});
+                                       "%nctaid.y",    "%nctaid.z",    "%dynamic_smem_size",
+                                       "%nsmid"});
   if (name.starts_with("%clock") || name.starts_with("%globaltimer")) return Special::clock;
   const auto found = std::ranges::find(names, name);
   if (found == names.end()) return std::nullopt;

@@ -14,6 +14,7 @@ constexpr std::string_view op_names =
     "fma rcp sqrt rsqrt sin cos lg2 ex2 tanh copysign testp cvt "
     "shfl vote match redux activemask elect movmatrix mma - "
     "ld st atom red - ldmatrix stmatrix - - "
+    "alloca stacksave stackrestore "
     "- - fence nanosleep - - "
     "bar bra brx call ret exit trap ";
 constexpr std::string_view modifier_names =
@@ -24,7 +25,7 @@ constexpr std::string_view modifier_names =
     "finite infinite number notanumber normal subnormal "
     "up down bfly idx all any uni ballot arrive red "
     "f4e b4e rc8 ecl ecr rc16 "
-    "a b trans cg cv volatile relaxed acquire cta L2::cache_hint ";
+    "a b trans cg cv volatile relaxed acquire release acq_rel cta L2::cache_hint ";
 static_assert(std::ranges::count(op_names, ' ') == static_cast<int>(Op::trap) + 1);
 static_assert(std::ranges::count(modifier_names, ' ') ==
               static_cast<int>(Modifier::cache_hint) + 1);
@@ -153,7 +154,7 @@ Instruction decode_name(std::string_view name) {
 
 bool has_result(const Instruction& instruction) {
   if (instruction.op == Op::bar) return instruction.has(Modifier::red);
-  return instruction.op <= Op::wmma_store || instruction.op == Op::unknown ||
+  return instruction.op <= Op::stacksave || instruction.op == Op::unknown ||
          instruction.name.starts_with("createpolicy");
 }
 

@@ -25,6 +25,8 @@ enum class Op : uint8_t {
   shfl, vote, match, redux, activemask, elect, movmatrix, mma, wmma_mma,
   // Memory.
   ld, st, atom, red, cp_async, ldmatrix, stmatrix, wmma_load, wmma_store,
+  // A thread's stack.
+  alloca, stacksave, stackrestore,
   // Order and time.
   async_commit, async_wait, fence, nanosleep, nop, unknown,
   // Those that end a basic block.
@@ -39,7 +41,7 @@ enum class Modifier : uint8_t {
   finite, infinite, number, notanumber, normal, subnormal,
   up, down, bfly, idx, all, any, uni, ballot, arrive, red,
   f4e, b4e, rc8, ecl, ecr, rc16,
-  a, b, trans, cg, cv, is_volatile, relaxed, acquire, cta, cache_hint,
+  a, b, trans, cg, cv, is_volatile, relaxed, acquire, release, acq_rel, cta, cache_hint,
 };
 // clang-format on
 

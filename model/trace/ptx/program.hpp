@@ -29,7 +29,7 @@ enum class Special : uint32_t {
   tid_x, tid_y, tid_z, laneid, warpid,
   lanemask_eq, lanemask_le, lanemask_lt, lanemask_ge, lanemask_gt,
   ctaid_x, ctaid_y, ctaid_z, smid,
-  ntid_x, ntid_y, ntid_z, nctaid_x, nctaid_y, nctaid_z, dynamic_smem_size,
+  ntid_x, ntid_y, ntid_z, nctaid_x, nctaid_y, nctaid_z, dynamic_smem_size, nsmid,
   clock, frame, count,
 };
 // clang-format on
