@@ -12,6 +12,7 @@ set(folders model/* model/trace/* measure measure/probes src/input src/input/* s
 list(TRANSFORM folders PREPEND "${root}/")
 list(TRANSFORM folders APPEND "/*.cpp")
 file(GLOB sources CONFIGURE_DEPENDS ${folders})
+list(APPEND sources "${root}/src/system/run_files.cpp")
 list(FILTER sources EXCLUDE REGEX "/(cubin|binaries|containers|code_object|byte_source)\\.cpp$")
 
 add_executable(model ${sources})

@@ -1,5 +1,6 @@
 #include <filesystem>
 
+#include "app/calibrate.hpp"
 #include "app/commands.hpp"
 #include "report/output_file.hpp"
 #include "report/units.hpp"
@@ -7,8 +8,8 @@
 namespace wavecast {
 
 Report run_add_gpu(const AddGpuRequest& request, const Host& host) {
-  const std::string path = request.output.value_or(unused_path("my-gpu", ".toml"));
-  check_writable(path);
+  const std::string path =
+      gpu_file_output(request.output.value_or(unused_path("my-gpu", ".toml"))).path();
   const std::string samples =
       unused_path(std::filesystem::path(path).replace_extension().string() + "-samples", ".toml");
   Report measured =

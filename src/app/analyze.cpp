@@ -8,28 +8,22 @@
 namespace wavecast {
 
 Report run_analyze(const AnalyzeRequest& request, const Host& host) {
+  std::optional<OutputFile> saved;
+  if (request.save_work) saved.emplace("--save-work", *request.save_work);
   const ChosenGpu chosen = choose_gpu(request.gpu, host);
   Predictor predictor;
   const LaunchFile file = predictor.open(request.launch, chosen.gpu);
-  if (request.save_work) {
-    check_writable(*request.save_work);
-    std::error_code unknown;
-    if (std::filesystem::equivalent(*request.save_work, request.launch.path, unknown))
-      throw Error("--save-work", "would overwrite the file that is being analysed",
-                  "Choose another name.");
-  }
   const ParamValues params = read_params(request.launch.params);
   const Prediction prediction =
       predictor.predict(file, chosen.gpu, params, request.launch.cold, Predictor::Depth::advice);
   const std::string kernel = file.title(file.names(params, chosen.gpu));
   Report report = analysis_report(kernel, chosen, prediction);
-  if (!request.save_work) return report;
+  if (!saved) return report;
   if (!prediction.trace)
     throw Error(
         "--save-work", "there is no trace to save",
         "It needs a .cu or .ptx source with its args, no [work] table, and a launch that fits.");
-  write_whole(*request.save_work,
-              write_work_file(kernel, prediction.scenario.launch, *prediction.trace));
+  saved->write(write_work_file(kernel, prediction.scenario.launch, *prediction.trace));
   report.notes.push_back(
       text("The trace is saved in {}, which works as a launch file with no compiler.",
            *request.save_work));

@@ -1,17 +1,15 @@
 #include "app/calibrate.hpp"
 
-#include <filesystem>
-
 #include "app/gpu_choice.hpp"
 #include "input/catalogue.hpp"
 #include "input/curve_table.hpp"
+#include "input/gpu_file.hpp"
 #include "input/sample_file.hpp"
 #include "model/gpu/keys.hpp"
 #include "model/gpu/parameters.hpp"
 #include "report/curve_report.hpp"
 #include "report/gpu_file.hpp"
 #include "report/measure_report.hpp"
-#include "report/output_file.hpp"
 
 namespace wavecast {
 namespace {
@@ -51,20 +49,20 @@ bool is_table(const std::string& path) {
   return read_text(path).text.find("[device]") == std::string::npos;
 }
 
-void check_fit_output(const std::string& path, const FitRequest& request) {
-  check_writable(path);
-  for (const std::string& input : request.samples) {
-    std::error_code unknown;
-    if (std::filesystem::equivalent(input, path, unknown))
-      throw Error(path, "holds the samples, and would be overwritten", "Choose another --output.");
-  }
+OutputFile gpu_file_output(const std::string& path) {
+  // `fit --gpu card.toml -o card.toml` refines a GPU file.
+  return {"--output", path, [](const TextFile& file) {
+            read_gpu(parse_document(file), "", GpuDetail::limits);
+            return true;
+          }};
 }
 
 Report calibrate(const FitRequest& request, const Host& host) {
   std::optional<ChosenGpu> start;
   if (request.gpu || request.output || request.keys || !request.held.empty())
     start = choose_gpu({request.gpu, request.held}, host);
-  if (request.output) check_fit_output(*request.output, request);
+  std::optional<OutputFile> output;
+  if (request.output) output = gpu_file_output(*request.output);
   Evidence evidence;
   for (const std::string& path : request.samples) {
     const TextFile file = read_text(path);
@@ -88,11 +86,10 @@ Report calibrate(const FitRequest& request, const Host& host) {
       find_parameter(key)->in(start->gpu) = find_parameter(key)->of(seeded);
     const FitResult result = at_place(
         request.samples.front(), [&] { return fit(start->gpu, evidence.samples, evidence.keys); });
-    if (request.output) {
+    if (output) {
       const bool is_listed = find_catalogue_id(*request.gpu) == start->gpu.id;
-      write_whole(*request.output, is_listed
-                                       ? write_changes(catalogue_gpu(start->gpu.id), result.gpu)
-                                       : write_gpu(result.gpu));
+      output->write(is_listed ? write_changes(catalogue_gpu(start->gpu.id), result.gpu)
+                              : write_gpu(result.gpu));
     }
     report = fit_report(result, request.output.value_or(""));
   } else {

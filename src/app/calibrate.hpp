@@ -2,6 +2,7 @@
 #pragma once
 
 #include "app/commands.hpp"
+#include "report/output_file.hpp"
 
 namespace wavecast {
 
@@ -10,7 +11,7 @@ bool is_table(const std::string& path);
 
 Report calibrate(const FitRequest& request, const Host& host);
 
-// Throws if writing `path` would fail, or destroy one of the request's inputs.
-void check_fit_output(const std::string& path, const FitRequest& request);
+// Where a fit goes.
+OutputFile gpu_file_output(const std::string& path);
 
 }  // namespace wavecast

@@ -113,15 +113,22 @@ class Checker {
   BuildCheck& check_;
 };
 
+bool is_baseline(const TextFile& file) {
+  return read_inventory({file.name}).formats == std::vector<std::string>{"wavecast baseline"};
+}
+
+OutputFile baseline_output(const std::string& path) {
+  std::error_code unknown;
+  if (std::filesystem::exists(path, unknown) && std::filesystem::file_size(path, unknown) > 0 &&
+      !is_baseline({path, ""}))
+    throw Error(path, "is not a baseline that wavecast saved, and would be overwritten",
+                "Choose another name.");
+  return {"--baseline", path, is_baseline};
+}
+
 Report save_baseline(const CheckRequest& request, const std::vector<InspectedKernel>& kernels,
                      const std::vector<std::string>& gpus) {
-  std::error_code unknown;
-  if (std::filesystem::exists(request.baseline, unknown) &&
-      std::filesystem::file_size(request.baseline, unknown) > 0 &&
-      read_inventory({request.baseline}).formats != std::vector<std::string>{"wavecast baseline"})
-    throw Error(request.baseline, "is not a baseline that wavecast saved, and would be overwritten",
-                "Choose another name.");
-  write_whole(request.baseline, write_baseline(kernels, gpus));
+  baseline_output(request.baseline).write(write_baseline(kernels, gpus));
   Report report;
   report.verdict =
       text("Saved {} in {}.", count_words(kernels.size(), "compiled kernel"), request.baseline);

@@ -81,7 +81,7 @@ Report run_fit(const FitRequest& request, const Host& host) {
   const Pooled pooled = pool(request.samples);
   const std::string path =
       request.output.value_or(unused_path(id_for(pooled.device.name), ".toml"));
-  check_fit_output(path, request);
+  const OutputFile output = gpu_file_output(path);
   ChosenGpu start = {starting_gpu(pooled.device)};
   apply_settings(request.held, start);
   for (const GpuSetting& setting : start.settings) {
@@ -93,7 +93,7 @@ Report run_fit(const FitRequest& request, const Host& host) {
   FitResult result =
       at_place(request.samples.front(), [&] { return fit(start.gpu, pooled.samples); });
   result.gpu.fitted_to = pooled.digests;
-  write_whole(path, write_gpu(result.gpu));
+  output.write(write_gpu(result.gpu));
   Report report = fit_report(result, path);
   describe_spread(pooled.paths, spread_between(pooled.cards), report);
   add_new(report.warnings, pooled.warnings);

@@ -15,7 +15,7 @@ Report run_init(const InitRequest& request, const Host& host) {
   std::error_code unknown;
   if (fs::is_regular_file(path, unknown))
     throw Error(path, "is there already", "Choose another name, or delete it first.");
-  check_writable(path);
+  const OutputFile output("--output", path);
   // A signature is the same on every GPU, so any will do.
   const Gpu gpu =
       choose_gpu({request.gpu.name.value_or(embedded_stems("measurements").front()), {}}, host).gpu;
@@ -26,7 +26,7 @@ Report run_init(const InitRequest& request, const Host& host) {
   };
   from_the_file(starter.source);
   std::ranges::for_each(starter.include_folders, from_the_file);
-  write_whole(path, write_starter_file(starter));
+  output.write(write_starter_file(starter));
 
   Report report;
   report.verdict = text("Wrote {}, for {} and its {}.", path, starter.kernel,

@@ -37,12 +37,12 @@ Report run_probes(const MeasureRequest& request, const Host& host) {
     throw Error("", "--gpu, --set, --param and --cold apply only when timing a launch file",
                 "Name one, or leave them out. --device picks the card to probe.");
   }
-  if (request.output) check_writable(*request.output);
+  std::optional<OutputFile> output;
+  if (request.output) output.emplace("--output", *request.output);
   const std::unique_ptr<Bench> bench = open_device(request, host);
   const DeviceFacts device = bench->facts();
-  const std::string path =
-      request.output.value_or(unused_path(id_for(device.name) + "-samples", ".toml"));
-  check_writable(path);
+  if (!output) output.emplace("--output", unused_path(id_for(device.name) + "-samples", ".toml"));
+  const std::string& path = output->path();
   bool written = false;
   SurveyHooks hooks;
   hooks.proceed = [&](const std::string& family, size_t done, size_t total) {
@@ -51,7 +51,7 @@ Report run_probes(const MeasureRequest& request, const Host& host) {
   };
   hooks.checkpoint = [&](const SampleSet& so_far) {
     if (so_far.samples.empty() && so_far.residency.empty()) return;
-    write_whole(path, write_samples(so_far));
+    output->write(write_samples(so_far));
     written = true;
   };
   try {

@@ -6,6 +6,7 @@
 #include "model/explain/ranking.hpp"
 #include "report/finding_words.hpp"
 #include "report/output_file.hpp"
+#include "report/tune_header.hpp"
 #include "report/tune_report.hpp"
 #include "report/units.hpp"
 #include "system/parallel.hpp"
@@ -178,7 +179,9 @@ Report run_tune(const TuneRequest& request, const Host& host) {
     throw Error("--measure",
                 text("this machine's GPU is {}, which is not being tuned for", bench->facts().name),
                 "Add 'local' to --gpu.");
-  if (request.header) check_writable(*request.header);
+  std::optional<OutputFile> header;
+  // The source may well include the header that an earlier run wrote for it.
+  if (request.header) header.emplace("--header", *request.header, is_tune_header);
   Predictor predictor;
   const LaunchFile file = predictor.open(request.launch, gpus.front().gpu);
   Tuning tuning = {file.title()};
@@ -211,8 +214,8 @@ Report run_tune(const TuneRequest& request, const Host& host) {
     }
   }
   Report report = tune_report(tuning);
-  if (!request.header) return report;
-  write_whole(*request.header, tune_header(tuning));
+  if (!header) return report;
+  header->write(tune_header(tuning));
   report.notes.push_back(text("The choices are in {}.", *request.header));
   return report;
 }

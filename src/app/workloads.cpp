@@ -60,7 +60,7 @@ void check_drawn_blocks(const std::string& path, const Workload& workload) {
                 "Give block_time_us as one number, their mean.");
 }
 
-void write_trace(const std::string& path, const SimulatedWorkload& simulated) {
+void write_trace(const OutputFile& file, const SimulatedWorkload& simulated) {
   const Workload& workload = simulated.workload;
   const double all_blocks = workload.blocks();
   if (all_blocks > most_traced_blocks)
@@ -72,7 +72,7 @@ void write_trace(const std::string& path, const SimulatedWorkload& simulated) {
   const Timeline timeline =
       simulate(simulated.gpu.gpu, workload,
                {.observer = [&](const BlockRecord& block) { blocks.push_back(block); }});
-  write_whole(path, chrome_trace(workload, timeline, std::move(blocks)));
+  file.write(chrome_trace(workload, timeline, std::move(blocks)));
 }
 
 }  // namespace
@@ -121,16 +121,14 @@ SimulatedWorkload simulate_file(const WorkloadFile& file, const ChosenGpu& chose
 Report run_simulate(const SimulateRequest& request, const Host& host) {
   const WorkloadFile file(request.path);
   const ChosenGpu chosen = choose_gpu(request.gpu, host);
-  if (request.trace) check_writable(*request.trace);
-  std::error_code unknown;
-  if (request.trace && std::filesystem::equivalent(*request.trace, request.path, unknown))
-    throw Error("--trace", "would overwrite the workload", "Choose another name.");
+  std::optional<OutputFile> trace;
+  if (request.trace) trace.emplace("--trace", *request.trace);
   Predictor predictor;
   const SimulatedWorkload simulated =
       simulate_file(file, chosen, read_params(request.params), predictor, true);
   Report report = simulation_report(file.title(), simulated);
-  if (!request.trace || !simulated.refused.empty()) return report;
-  write_trace(*request.trace, simulated);
+  if (!trace || !simulated.refused.empty()) return report;
+  write_trace(*trace, simulated);
   report.notes.push_back(
       text("The timeline is in {}, for Perfetto or chrome://tracing.", *request.trace));
   return report;

@@ -5,6 +5,7 @@
 
 #include "input/argument_table.hpp"
 #include "input/work_table.hpp"
+#include "system/run_files.hpp"
 
 namespace wavecast {
 namespace {
@@ -79,6 +80,13 @@ void define(const Node& param, const Node& params, Names& names,
   names[param.key] = evaluate(param, names);
 }
 
+// The user's sources and data are inputs even in a run that does not get as far as reading them.
+void note_named_files(const LaunchFile& file, const Node& node) {
+  const bool names_file = node.key == "source" || node.key == "preinclude" || node.key == "file";
+  if (names_file && node.kind == Node::Kind::string) note_input(file.path_of(node).string());
+  for (const Node& child : node.children) note_named_files(file, child);
+}
+
 }  // namespace
 
 LaunchFile::LaunchFile(Node root, std::filesystem::path folder)
@@ -106,6 +114,7 @@ LaunchFile::LaunchFile(Node root, std::filesystem::path folder)
     }
   }
   if (const Node* tune = root_.find("tune")) tune->allow_only(param_names());
+  note_named_files(*this, root_);
 }
 
 LaunchFile LaunchFile::read(const std::string& path, const Node& replacements) {

@@ -15,6 +15,7 @@
 #include "input/embedded.hpp"
 #include "model/support/error.hpp"
 #include "model/support/text.hpp"
+#include "system/run_files.hpp"
 
 namespace wavecast {
 namespace {
@@ -81,6 +82,7 @@ Error unreadable(const std::string& path) {
 }
 
 std::string read_bytes(const std::string& path, size_t max_bytes) {
+  note_input(path);
   std::error_code unknown;
   if (fs::is_directory(path, unknown)) throw Error(path, "is a folder", "Name a file in it.");
   const uintmax_t size = fs::file_size(path, unknown);

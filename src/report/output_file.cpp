@@ -4,12 +4,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cerrno>
 #include <filesystem>
 #include <system_error>
 
 #include "model/support/error.hpp"
 #include "model/support/text.hpp"
+#include "system/run_files.hpp"
 
 namespace wavecast {
 namespace {
@@ -50,8 +52,6 @@ int write_and_close(int descriptor, std::string_view contents, bool durable) {
   return code;
 }
 
-}  // namespace
-
 void check_writable(const std::string& path) {
   if (path.empty()) throw Error("", "the output file has no name", "Name one.");
   if (is_stream(path)) return;
@@ -62,12 +62,17 @@ void check_writable(const std::string& path) {
   if (access(target.parent_path().c_str(), W_OK) != 0) throw cannot_write(path, errno);
 }
 
+// Threads of one process may write into the same folder.
+std::string draft_beside(const fs::path& target) {
+  static std::atomic<unsigned> drafts = 0;
+  return (target.parent_path() / text(".wavecast-{}-{}.tmp", getpid(), drafts++)).string();
+}
+
 void write_whole(const std::string& path, std::string_view contents) {
   check_writable(path);
   const bool in_place = is_stream(path);
   const fs::path target = target_of(path);
-  const std::string draft =
-      in_place ? path : (target.parent_path() / text(".wavecast-{}.tmp", getpid())).string();
+  const std::string draft = in_place ? path : draft_beside(target);
   if (!in_place) unlink(draft.c_str());
   const int descriptor =
       open(draft.c_str(), O_WRONLY | O_CLOEXEC | (in_place ? 0 : O_CREAT | O_EXCL), 0666);
@@ -79,6 +84,30 @@ void write_whole(const std::string& path, std::string_view contents) {
   if (code == 0) return;
   if (!in_place) unlink(draft.c_str());
   throw cannot_write(path, code);
+}
+
+Overwrite overwrite_of(const std::string& path, OutputFile::IsOwnKind is_own_kind) {
+  std::error_code unknown;
+  if (is_own_kind == nullptr || !fs::exists(path, unknown)) return Overwrite::no_input;
+  const RunScope apart;  // Looking at it does not make it an input.
+  try {
+    return is_own_kind(read_text(path)) ? Overwrite::own_input : Overwrite::no_input;
+  } catch (const Error&) {
+    return Overwrite::no_input;
+  }
+}
+
+}  // namespace
+
+OutputFile::OutputFile(const std::string& option, std::string path, IsOwnKind is_own_kind)
+    : path_(std::move(path)) {
+  check_writable(path_);
+  if (!is_stream(path_)) claim_output(option, path_, overwrite_of(path_, is_own_kind));
+}
+
+void OutputFile::write(std::string_view contents) const {
+  begin_writing(path_);
+  write_whole(path_, contents);
 }
 
 std::string unused_path(const std::string& stem, const std::string& ending) {

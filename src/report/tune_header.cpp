@@ -1,3 +1,5 @@
+#include "report/tune_header.hpp"
+
 #include <algorithm>
 #include <cctype>
 #include <cmath>
@@ -6,6 +8,9 @@
 
 namespace wavecast {
 namespace {
+
+constexpr std::string_view first_line = "// Launch parameters chosen by 'wavecast tune'.";
+constexpr std::string_view last_line = "}  // namespace";
 
 std::string identifier(std::string name) {
   for (char& c : name) c = std::isalnum(static_cast<unsigned char>(c)) != 0 ? c : '_';
@@ -22,6 +27,12 @@ std::string c_string(const std::string& words) {
 }
 
 }  // namespace
+
+bool is_tune_header(const TextFile& file) {
+  const std::string_view contents = trimmed(file.text);
+  return contents.starts_with(first_line) &&
+         contents.find(last_line) == contents.size() - last_line.size();
+}
 
 std::string tune_header(const Tuning& tuning) {
   std::vector<const Ranking*> rows;
@@ -47,7 +58,7 @@ std::string tune_header(const Tuning& tuning) {
                   architecture_number(row->gpu.gpu.arch.name), row->gpu.gpu.layout.sms,
                   number_text(std::ceil(row->size.value_or(0))), join(values, ", "));
   }
-  return text(R"(// Launch parameters chosen by 'wavecast tune'.
+  return text(R"({}
 #pragma once
 
 namespace tuned_{} {{
@@ -80,13 +91,13 @@ constexpr const Choice& choose(int architecture, int sms, long long size = 0) {{
   return *best;
 }}
 
-}}  // namespace
+{}
 )",
-              identifier(tuning.kernel),
+              first_line, identifier(tuning.kernel),
               tuning.size_name.empty()
                   ? "Unused: one problem was tuned."
                   : text("The value of {} that it was chosen for.", tuning.size_name),
-              members, lines);
+              members, lines, last_line);
 }
 
 }  // namespace wavecast

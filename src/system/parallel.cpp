@@ -8,6 +8,8 @@
 #include <thread>
 #include <vector>
 
+#include "system/run_files.hpp"
+
 namespace wavecast {
 namespace {
 
@@ -28,7 +30,8 @@ void in_parallel(size_t count, const std::function<void(size_t)>& piece,
   size_t done = 0;
   size_t first_failed = count;
   std::exception_ptr failure;
-  const auto work = [&] {
+  const auto work = [&, run = RunScope::current()] {
+    const RunScope scope(run);
     for (std::unique_lock lock(mutex); next < count && !failure; ++done) {
       const size_t index = next++;
       progress(done);

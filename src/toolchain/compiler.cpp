@@ -10,6 +10,7 @@
 #include "model/gpu/architecture.hpp"
 #include "model/support/error.hpp"
 #include "model/support/text.hpp"
+#include "system/run_files.hpp"
 #include "toolchain/headers.hpp"
 #include "toolchain/kernel_names.hpp"
 #include "toolchain/process.hpp"
@@ -140,9 +141,14 @@ class Build {
     to_ptx.insert(to_ptx.end(), {"-MD", "-MF", folder_.path("kernel.d"), "-ptx",
                                  folder_.write("kernel.cu", wrapper(source_text)), "-o",
                                  folder_.path("kernel.ptx")});
-    run_tool(to_ptx, request_.source);
-    headers_ =
-        files_in_rule(read_bytes(folder_.path("kernel.d"), max_source_bytes), folder_.path(""));
+    try {
+      run_tool(to_ptx, request_.source);
+    } catch (const Error&) {
+      // A tuner goes on without this variant, and must spare its headers too.
+      if (fs::exists(folder_.path("kernel.d"))) note_headers();
+      throw;
+    }
+    note_headers();
     const std::string ptx = read_bytes(folder_.path("kernel.ptx"), max_source_bytes);
 
     // Only the chosen entry is assembled: real files hold hundreds.
@@ -169,6 +175,12 @@ class Build {
   }
 
  private:
+  void note_headers() {
+    headers_ =
+        files_in_rule(read_bytes(folder_.path("kernel.d"), max_source_bytes), folder_.path(""));
+    std::ranges::for_each(headers_, note_input);
+  }
+
   // The GPU decides the target. A flag or the PTX may only add a suffix such as sm_90a's.
   void choose_target(const std::string& ptxas, const std::string& ptx_target) {
     target_ = nearest_target(ptxas, request_.architecture);
@@ -296,6 +308,7 @@ CompiledKernel build_or_recall(const CompileRequest& request, SourceKind kind,
   const Cache::Parts key = key_of(request, source_text);
   if (std::optional<Cache::Parts> kept = cache.find(key);
       kept && kept->size() == parts && still_matches(kept->at(headers))) {
+    std::ranges::for_each(files_in_fingerprint(kept->at(headers)), note_input);
     CompiledKernel compiled =
         from_cubin(std::move(kept->at(cubin)), kept->at(entry), request.source);
     compiled.ptx = std::move(kept->at(ptx));

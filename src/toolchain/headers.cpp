@@ -47,6 +47,14 @@ std::optional<std::string> fingerprint(const std::vector<std::string>& files,
   return join(lines, "\n");
 }
 
+std::vector<std::string> files_in_fingerprint(const std::string& fingerprint) {
+  std::vector<std::string> files;
+  for (const std::string& line : split(fingerprint, '\n')) {
+    if (!line.empty()) files.push_back(line.substr(line.find(' ') + 1));
+  }
+  return files;
+}
+
 bool still_matches(const std::string& fingerprint) {
   for (const std::string& line : split(fingerprint, '\n')) {
     if (!line.empty() && line_for(line.substr(line.find(' ') + 1)) != line) return false;

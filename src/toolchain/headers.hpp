@@ -17,5 +17,6 @@ std::vector<std::string> files_in_rule(const std::string& rule,
 std::optional<std::string> fingerprint(const std::vector<std::string>& files,
                                        std::filesystem::file_time_type start);
 bool still_matches(const std::string& fingerprint);
+std::vector<std::string> files_in_fingerprint(const std::string& fingerprint);
 
 }  // namespace wavecast

@@ -103,11 +103,10 @@ TEST(Fit, HeldOutAndUnstableSamplesDoNotMoveIt) {
   EXPECT_EQ(fit(typical_gpu(set.device), set.samples).gpu.launch.floor_ns.value, before);
 }
 
-TEST(Fit, RefusesToMixCardsOrOverwriteItsSamples) {
+TEST(Fit, RefusesToMixCards) {
   const TemporaryFolder folder;
   const std::string copy =
       folder.write("samples.toml", read_text("data/measurements/h200.toml").text);
-  EXPECT_TRUE(contains(error_of([&] { run_fit({{copy}, {}, copy}); }), "would be overwritten"));
   EXPECT_TRUE(
       contains(error_of([&] {
                  run_fit({{copy, "data/measurements/h100-sxm.toml"}, {}, folder.path("gpu.toml")});

@@ -49,7 +49,8 @@ TEST(OutputFile, AFailedWriteLeavesTheOldFileAndNothingElse) {
   const rlimit small = {100, usual.rlim_max};
   const auto handler = std::signal(SIGXFSZ, SIG_IGN);
   setrlimit(RLIMIT_FSIZE, &small);
-  const std::string error = error_of([&] { write_whole(path, std::string(1000, 'x')); });
+  const std::string error =
+      error_of([&] { OutputFile("--output", path).write(std::string(1000, 'x')); });
   setrlimit(RLIMIT_FSIZE, &usual);
   std::signal(SIGXFSZ, handler);
   EXPECT_TRUE(contains(error, "cannot be written"));

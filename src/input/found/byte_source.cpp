@@ -9,6 +9,7 @@
 #include "input/text_file.hpp"
 #include "model/support/error.hpp"
 #include "model/support/text.hpp"
+#include "system/run_files.hpp"
 
 namespace wavecast {
 namespace {
@@ -23,6 +24,7 @@ ByteSource::ByteSource(const std::string& path)
     : descriptor_(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC)),
       file_(descriptor_ < 0 ? nullptr : gzdopen(descriptor_, "rb"), gzclose) {
   if (!file_) throw unreadable(path);
+  note_input(path == "-" ? "/dev/stdin" : path);
   struct stat status {};
   if (path != "-" && fstat(descriptor_, &status) == 0 && S_ISREG(status.st_mode))
     packed_bytes_ = static_cast<size_t>(status.st_size);

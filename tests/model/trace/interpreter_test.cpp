@@ -55,7 +55,8 @@ TEST(Interpreter, AgreesWithThisGpu) {
         EXPECT_EQ(first_differences(ours[i].bytes, theirs[i].bytes), "") << theirs[i].name;
     }
   }
-  if (const char* path = std::getenv("WAVECAST_RECORD")) write_whole(path, recording);
+  if (const char* path = std::getenv("WAVECAST_RECORD"))
+    OutputFile("WAVECAST_RECORD", path).write(recording);
 }
 
 }  // namespace
