@@ -6,6 +6,7 @@
 #include "model/explain/coalescing.hpp"
 #include "model/occupancy/cliffs.hpp"
 #include "model/support/math.hpp"
+#include "model/timing/peaks.hpp"
 
 namespace wavecast {
 namespace {
@@ -14,10 +15,44 @@ namespace {
 constexpr double least_gain = 0.04;
 
 constexpr double padding_share = 0.02;
+constexpr double tie_share = 0.01;
 
 bool covers(const WorkAmount& done, const WorkAmount& needed, double may_lose) {
   return done.bytes >= (1 - may_lose) * needed.bytes &&
          done.instructions >= (1 - may_lose) * needed.instructions;
+}
+
+bool is_better(const Advice& advice, const Advice& other) {
+  if (advice.change.unverified != other.change.unverified) return other.change.unverified;
+  const double ratio = advice.time_ns / other.time_ns;
+  if (std::abs(ratio - 1) >= tie_share || advice.change.kind != other.change.kind) return ratio < 1;
+  // Of two that tie, the smaller change is the better advice.
+  const auto size = [](const Change& change) {
+    return std::abs(std::log(change.to / change.from));
+  };
+  return size(advice.change) < size(other.change);
+}
+
+// Gives the alternative to each finding whose cause it eases, unless that has a better one.
+void offer(const Scenario& scenario, const LaunchTime& time, const Alternative& alternative,
+           std::vector<Finding>& findings) {
+  const Scenario changed = {scenario.gpu, alternative.launch, alternative.work, scenario.cold};
+  const std::optional<LaunchTime> changed_time = predict_time(changed);
+  if (!changed_time || changed_time->time_ns > (1 - least_gain) * time.time_ns ||
+      beats_peak(changed, changed_time->time_ns))
+    return;
+  const Advice advice = {alternative.change, changed_time->time_ns};
+  const Counterfactuals after(changed, *changed_time);
+  for (Finding& finding : findings) {
+    if (!is_aimed_at(advice.change.kind, finding.cause)) continue;
+    // The cost must fall by more than everything else does.
+    const double left_ns = after.cost_ns(finding.cause);
+    if (finding.cost_ns - left_ns <
+            0.5 * std::min(finding.cost_ns, time.time_ns - advice.time_ns) ||
+        left_ns / advice.time_ns >= finding.cost_ns / time.time_ns)
+      continue;
+    if (!finding.advice || is_better(advice, *finding.advice)) finding.advice = advice;
+  }
 }
 
 }  // namespace
@@ -30,15 +65,16 @@ bool is_aimed_at(Change::Kind kind, Cause cause) {
   switch (kind) {
     case Change::Kind::coalesce: return cause == uncoalesced;
     case Change::Kind::macro: return among({register_spills, bank_conflicts});
-    case Change::Kind::ilp: return cause == compute;
+    case Change::Kind::ilp: return cause == instruction_latency;
     case Change::Kind::in_flight: return cause == memory_latency;
-    case Change::Kind::registers:
+    case Change::Kind::registers: return among({low_occupancy, tail_wave, register_spills});
     case Change::Kind::shared_bytes: return among({low_occupancy, tail_wave});
-    default:
-      return among({too_few_blocks, too_few_threads, tail_wave, partial_warp, low_occupancy,
-                    block_dispatch, memory_latency, barriers, atomic_contention, load_imbalance,
-                    redundant_work, serial_tail});
+    case Change::Kind::parameter:
+    case Change::Kind::block_size: break;
   }
+  return among({too_few_blocks, too_few_threads, tail_wave, partial_warp, low_occupancy,
+                block_dispatch, memory_latency, instruction_latency, barriers, atomic_contention,
+                load_imbalance, redundant_work, serial_tail});
 }
 
 WorkAmount amount_of(const Launch& launch, const Work& work, const Architecture& arch) {
@@ -66,9 +102,10 @@ std::vector<Alternative> leaner_alternatives(const Scenario& scenario) {
   for (const Headroom& room : headroom(scenario.gpu.arch, query)) {
     if (!room.gain || (room.knob != Knob::registers && room.knob != Knob::shared_bytes)) continue;
     const OccupancyQuery leaner = with_value(query, room.knob, room.gain->value);
-    const Change change = {
+    Change change = {
         room.knob == Knob::registers ? Change::Kind::registers : Change::Kind::shared_bytes, "",
         static_cast<double>(room.now), static_cast<double>(room.gain->value)};
+    change.unverified = true;
     alternatives.push_back(
         {change, {launch.grid, launch.block, leaner.resources, leaner.options}, scenario.work});
   }
@@ -134,37 +171,31 @@ void advise(const Scenario& scenario, const LaunchTime& time,
       scenario.work.copies == 1;
   const auto measure = touches_little ? counted_amount : amount_of;
   const WorkAmount amount = measure(scenario.launch, scenario.work, arch);
-  const auto consider = [&](const Alternative& alternative) {
+  for (const Alternative& alternative : alternatives) {
     // Blocks of another size pad the last one differently. Otherwise nothing at all may go missing.
     const double may_lose =
         alternative.launch.block == scenario.launch.block ? 1e-9 : padding_share;
-    if (!covers(measure(alternative.launch, alternative.work, arch), amount, may_lose)) return;
-    const Scenario changed = {scenario.gpu, alternative.launch, alternative.work, scenario.cold};
-    const std::optional<LaunchTime> changed_time = predict_time(changed);
-    if (!changed_time || changed_time->time_ns > (1 - least_gain) * time.time_ns) return;
-    const Advice advice = {alternative.change, changed_time->time_ns};
-    for (Finding& finding : findings) {
-      if (!is_aimed_at(advice.change.kind, finding.cause)) continue;
-      const double eased_ns = finding.cost_ns - cost_of(finding.cause, changed, *changed_time);
-      if (eased_ns < 0.5 * std::min(finding.cost_ns, time.time_ns - advice.time_ns)) continue;
-      if (!finding.advice) finding.advice = advice;
-      // Of two that tie, the smaller change is the better advice.
-      const auto size = [](const Change& change) {
-        return std::abs(std::log(change.to / change.from));
-      };
-      const double ratio = advice.time_ns / finding.advice->time_ns;
-      const bool ties =
-          std::abs(ratio - 1) < 0.01 && advice.change.kind == finding.advice->change.kind;
-      if (ties ? size(advice.change) < size(finding.advice->change) : ratio < 1)
-        finding.advice = advice;
-    }
-  };
-  for (const Alternative& alternative : alternatives) consider(alternative);
-  if (const MemoryStream* stream = most_wasteful_stream(scenario.work, arch)) {
-    const Change change = {Change::Kind::coalesce, scenario.work.buffers[stream->buffer].name,
-                           stream->shape.sectors, fewest_sectors(stream->shape, arch)};
-    consider({change, scenario.launch, coalesced(scenario.work, arch)});
+    if (covers(measure(alternative.launch, alternative.work, arch), amount, may_lose) &&
+        alternative.work.copies <= scenario.work.copies)
+      offer(scenario, time, alternative, findings);
   }
+  // Coalescing keeps every useful byte, however much the footprint shrinks.
+  if (const MemoryStream* stream = most_wasteful_stream(scenario.work, arch)) {
+    const Change change = {Change::Kind::coalesce,
+                           "",
+                           stream->shape.sectors,
+                           fewest_sectors(stream->shape, arch),
+                           wasteful_buffers(scenario.work, arch),
+                           true};
+    offer(scenario, time, {change, scenario.launch, coalesced(scenario.work, arch)}, findings);
+  }
+}
+
+bool would_be_advice(const Scenario& scenario, const Alternative& alternative,
+                     std::vector<Finding> findings) {
+  for (Finding& finding : findings) finding.advice.reset();
+  offer(scenario, predict_time(scenario).value(), alternative, findings);
+  return std::ranges::any_of(findings, [](const Finding& one) { return one.advice.has_value(); });
 }
 
 }  // namespace wavecast

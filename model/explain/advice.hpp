@@ -20,7 +20,7 @@ using AlternativeSource = std::function<std::vector<Alternative>(const std::vect
 // it.
 bool is_aimed_at(Change::Kind kind, Cause cause);
 
-// The same work with fewer registers or less shared memory.
+// The same work with fewer registers or less shared memory. Both are unverified.
 std::vector<Alternative> leaner_alternatives(const Scenario& scenario);
 
 // The same description with more independent work.
@@ -44,5 +44,9 @@ WorkAmount amount_of(const Launch& launch, const Work& work, const Architecture&
 // Gives each finding the fastest alternative that does the same work and eases its cause.
 void advise(const Scenario& scenario, const LaunchTime& time,
             const std::vector<Alternative>& alternatives, std::vector<Finding>& findings);
+
+// Whether it gains enough, and eases one of the findings: a test before paying for a compile.
+bool would_be_advice(const Scenario& scenario, const Alternative& alternative,
+                     std::vector<Finding> findings);
 
 }  // namespace wavecast

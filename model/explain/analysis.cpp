@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "model/gpu/parameters.hpp"
+#include "model/timing/peaks.hpp"
 
 namespace wavecast {
 namespace {
@@ -33,6 +34,15 @@ int64_t saturation_blocks(const Gpu& gpu, const BlockCost& cost, const Residency
     }
   }
   return low;
+}
+
+// Work that may be less than was counted may also take less than the counted work's peak time.
+double least_possible_ns(const Scenario& scenario) {
+  // A smaller doubt is about instruction counts. From here on, whole loops may be cut short.
+  constexpr double doubt_of_footprint = 2;
+  const double doubt = scenario.work.may_be_faster;
+  const PeakTimes peaks = peak_times(scenario.gpu, scenario.work, scenario.cold);
+  return std::max(peaks.longest_ns() / doubt, doubt < doubt_of_footprint ? peaks.dram_ns : 0);
 }
 
 }  // namespace
@@ -72,11 +82,12 @@ double range_factor(const Scenario& scenario) {
 
 std::optional<Analysis> analyze(const Scenario& scenario, const AlternativeSource& alternatives) {
   const std::optional<LaunchTime> time = predict_time(scenario);
-  if (!time) return std::nullopt;
+  if (!time || beats_peak(scenario, time->time_ns)) return std::nullopt;
   Analysis analysis;
   analysis.time = *time;
   const double factor = range_factor(scenario);
-  analysis.low_ns = time->time_ns / factor / scenario.work.may_be_faster;
+  analysis.low_ns =
+      std::max(time->time_ns / factor / scenario.work.may_be_faster, least_possible_ns(scenario));
   analysis.high_ns = time->time_ns * factor * scenario.work.may_be_slower;
   analysis.saturation_threads =
       saturation_blocks(scenario.gpu, time->cost, residency_of(scenario)) *
@@ -85,8 +96,21 @@ std::optional<Analysis> analyze(const Scenario& scenario, const AlternativeSourc
   analysis.counts = {totals(scenario.work), blocks * time->cost.l2_sectors,
                      blocks * time->cost.dram_read_bytes, blocks * time->cost.dram_write_bytes,
                      time->mean_warps_per_sm / scenario.gpu.arch.max_warps_per_sm};
-  analysis.findings = find_causes(scenario, *time);
+  const Counterfactuals counterfactuals(scenario, *time);
+  analysis.verdict = verdict_of(counterfactuals);
+  analysis.findings = find_causes(counterfactuals, analysis.verdict);
   if (alternatives) advise(scenario, *time, alternatives(analysis.findings), analysis.findings);
+  return analysis;
+}
+
+Analysis scaled(Analysis analysis, double factor) {
+  for (double* time_ns : {&analysis.time.time_ns, &analysis.low_ns, &analysis.high_ns,
+                          &analysis.verdict.saving_ns, &analysis.time_scale})
+    *time_ns *= factor;
+  for (Finding& finding : analysis.findings) {
+    finding.cost_ns *= factor;
+    if (finding.advice) finding.advice->time_ns *= factor;
+  }
   return analysis;
 }
 

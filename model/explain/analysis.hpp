@@ -20,12 +20,18 @@ struct Analysis {
   double high_ns = 0;
   int64_t saturation_threads = 0;
   Counts counts;
+  Verdict verdict;
   std::vector<Finding> findings;
+  double time_scale = 1;  // Already in every time here, but for the parts of `time`.
 };
 
-// Nothing if it cannot launch. Without `alternatives` there is no advice.
+// Nothing if it cannot launch, or if its time would beat one of the GPU's peak rates. Without
+// `alternatives` there is no advice.
 std::optional<Analysis> analyze(const Scenario& scenario,
                                 const AlternativeSource& alternatives = {});
+
+// With every time multiplied by `factor`, as when a measurement anchors it.
+Analysis scaled(Analysis analysis, double factor);
 
 // The factor either side of the time that should hold four measurements in five. It grows with the
 // doubt about those parameters that this scenario leans on.

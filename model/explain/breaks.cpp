@@ -60,13 +60,14 @@ Cause cause_of_slowdown(const CurvePoint& from, const CurvePoint& to, double rat
   const Residency after = residency_of(*to.scenario);
   const bool same_waves =
       from.scenario->launch.grid == to.scenario->launch.grid && before.blocks == after.blocks;
+  const Counterfactuals costs_before(*from.scenario, from.analysis->time);
+  const Counterfactuals costs_after(*to.scenario, to.analysis->time);
   const auto growth = [&](Cause cause) {
     // What did not change costs more only because something else did.
     if (cause == Cause::uncoalesced ? !scatters_more(from, to)
                                     : cause == Cause::tail_wave && same_waves)
       return 0.0;
-    return cost_of(cause, *to.scenario, to.analysis->time) -
-           ratio * cost_of(cause, *from.scenario, from.analysis->time);
+    return costs_after.cost_ns(cause) - ratio * costs_before.cost_ns(cause);
   };
   using enum Cause;
   const std::array faults = {tail_wave,   too_few_blocks, low_occupancy,   partial_warp,
@@ -108,11 +109,16 @@ std::optional<Break> break_between(const CurvePoint& from, const CurvePoint& to,
   }
   if (slowdown > noticeable_slowdown)
     return Break{at, Break::Kind::slows, cause_of_slowdown(from, to, ratio), slowdown};
-  const Cause before = from.analysis->time.bound;
-  const Cause after = to.analysis->time.bound;
-  if (before == after) return std::nullopt;
+  const Verdict& before = from.analysis->verdict;
+  const Verdict& after = to.analysis->verdict;
+  // A fault that fades while the same limit holds leaves no bend in the curve. Nor do causes that
+  // bind together and only change places.
+  if (before.limit == after.limit || before.bound == after.bound ||
+      (before.names(after.bound) && after.names(before.bound)))
+    return std::nullopt;
   // Leaving an overhead behind is that overhead's break; otherwise it is the new limit's.
-  return Break{at, Break::Kind::new_bound, is_overhead(before) ? before : after, slowdown};
+  return Break{at, Break::Kind::new_bound, is_overhead(before.bound) ? before.bound : after.bound,
+               slowdown};
 }
 
 }  // namespace

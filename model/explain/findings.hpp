@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "model/timing/scenario.hpp"
+#include "model/explain/verdict.hpp"
 
 namespace wavecast {
 
@@ -22,9 +22,12 @@ struct Change {
     coalesce
   };
   Kind kind = Kind::parameter;
-  std::string name;  // Of the parameter or buffer.
+  std::string name;  // Of the parameter.
   double from = 0;
   double to = 0;
+  std::vector<std::string> buffers;  // That are laid out anew.
+  // It needs a compile that could not be made, so the work is assumed to stay as it is.
+  bool unverified = false;
 };
 
 // A change that was run through the model and came out faster.
@@ -40,10 +43,7 @@ struct Finding {
   std::optional<SourceLine> source;
 };
 
-// For a scenario that launches and takes `time`. 0 if the cause is absent.
-double cost_of(Cause cause, const Scenario& scenario, const LaunchTime& time);
-
-// The causes that cost a noticeable share, and the one that binds. Costliest first.
-std::vector<Finding> find_causes(const Scenario& scenario, const LaunchTime& time);
+// The causes that cost a noticeable share, and those that the verdict names. Costliest first.
+std::vector<Finding> find_causes(const Counterfactuals& counterfactuals, const Verdict& verdict);
 
 }  // namespace wavecast

@@ -79,6 +79,23 @@ double local_requests(const Work& work) {
   return requests;
 }
 
+double atomic_target_bytes(const Work& work) {
+  std::vector<double> passes(work.buffers.size());
+  for_each_phase(work, [&](const Phase& phase, double times) {
+    for (const MemoryStream& stream : phase.streams)
+      passes[stream.buffer] += times * stream.requests * stream.shape.atomic_passes;
+  });
+  double target_bytes = 0;
+  double most_per_byte = 0;
+  for (size_t i = 0; i < passes.size(); ++i) {
+    const double bytes =
+        std::max(1.0, footprint_bytes(work.buffers[i], static_cast<double>(work.blocks())));
+    if (passes[i] / bytes > most_per_byte) target_bytes = bytes;
+    most_per_byte = std::max(most_per_byte, passes[i] / bytes);
+  }
+  return target_bytes;
+}
+
 std::optional<SourceLine> locate(Cause cause, const Scenario& scenario) {
   const Work& work = scenario.work;
   const auto source_of = [](const auto* found) {

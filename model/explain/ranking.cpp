@@ -52,8 +52,7 @@ const Finding* main_difference(const Analysis& slower, const Analysis& faster) {
     // A busy resource is a symptom. What a parameter can change is the reason.
     const bool is_reason = is_aimed_at(Change::Kind::parameter, finding.cause) ||
                            is_aimed_at(Change::Kind::macro, finding.cause);
-    const double weight_ns =
-        eased_ns * (is_reason && finding.cause != Cause::memory_latency ? 2 : 1);
+    const double weight_ns = eased_ns * (is_reason && !is_latency(finding.cause) ? 2 : 1);
     if (weight_ns > most_ns) main = &finding;
     most_ns = std::max(most_ns, weight_ns);
   }

@@ -3,25 +3,31 @@
 #include <algorithm>
 
 #include "model/gpu/keys.hpp"
+#include "model/timing/peaks.hpp"
 
 namespace wavecast {
 
 namespace {
 
-std::vector<Upgrade> try_each(const Scenario& scenario, const std::vector<Upgrade>& changes) {
+std::vector<Upgrade> doublings() {
+  return {{"sms", "SMs"}, {"dram_gb_per_s", "DRAM bandwidth"}, {"l2_mib", "L2"}};
+}
+
+std::vector<Upgrade> try_each(const Scenario& scenario, const std::vector<Upgrade>& changes,
+                              bool with_verdicts = false) {
   std::vector<Upgrade> upgrades;
+  Scenario changed = scenario;
   for (Upgrade upgrade : changes) {
-    Gpu gpu = scenario.gpu;
+    Gpu& gpu = changed.gpu = scenario.gpu;
     try {
       set_key(gpu, upgrade.key, {upgrade.factor * get_key(gpu, upgrade.key).value()});
     } catch (const Error&) {
       continue;  // It is at its limit already.
     }
-    const std::optional<LaunchTime> time =
-        predict_time(gpu, scenario.launch, scenario.work, scenario.cold);
-    if (!time) continue;
+    const std::optional<LaunchTime> time = predict_time(changed);
+    if (!time || beats_peak(changed, time->time_ns)) continue;
     upgrade.time_ns = time->time_ns;
-    upgrade.bound = time->bound;
+    if (with_verdicts) upgrade.verdict = verdict_of(Counterfactuals(changed, *time));
     upgrades.push_back(upgrade);
   }
   return upgrades;
@@ -30,12 +36,11 @@ std::vector<Upgrade> try_each(const Scenario& scenario, const std::vector<Upgrad
 }  // namespace
 
 std::vector<Upgrade> doubled_hardware(const Scenario& scenario) {
-  return try_each(scenario,
-                  {{"sms", "SMs"}, {"dram_gb_per_s", "DRAM bandwidth"}, {"l2_mib", "L2"}});
+  return try_each(scenario, doublings(), true);
 }
 
 std::optional<Upgrade> best_upgrade(const Scenario& scenario) {
-  std::vector<Upgrade> all = doubled_hardware(scenario);
+  std::vector<Upgrade> all = try_each(scenario, doublings());
   for (const Upgrade& upgrade :
        try_each(scenario, {{"dram_latency_ns", "DRAM latency", 0.5},
                            {"l2_latency_ns", "L2 latency", 0.5},

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "model/timing/scenario.hpp"
+#include "model/explain/verdict.hpp"
 
 namespace wavecast {
 
@@ -13,7 +13,7 @@ struct Upgrade {
   std::string part;  // What that key stands for.
   double factor = 2;
   double time_ns = 0;
-  Cause bound = Cause::compute;
+  Verdict verdict;  // Only from doubled_hardware.
 };
 
 // With one part of the spec sheet doubled at a time.

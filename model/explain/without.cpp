@@ -32,6 +32,24 @@ void scale_all(Phase& phase, double factor) {
   for (Wait& wait : phase.waits) wait.count *= factor;
 }
 
+// A shorter schedule also hides less of each wait for memory.
+void shorten_schedule(Phase& phase, double cycles) {
+  const double share = std::min(1.0, cycles / phase.scheduled_cycles.value());
+  for (Wait& wait : phase.waits) wait.covered_cycles *= share;
+  *phase.scheduled_cycles *= share;
+}
+
+// That one warp needs of its sub-core's busiest unit.
+double sub_core_cycles(const Gpu& gpu, const Phase& phase) {
+  double cycles = issued_instructions(phase) / gpu.sm.issue_per_clock.value;
+  for (const Pipe pipe : every<Pipe>()) {
+    if (pipe == Pipe::shared || phase.instructions[pipe] <= 0) continue;
+    cycles = std::max(cycles, phase.instructions[pipe] * gpu.arch.warp_threads /
+                                  gpu.sm.pipes[pipe].per_clock.value);
+  }
+  return cycles * gpu.arch.sub_cores;
+}
+
 }  // namespace
 
 Work without_barriers(Work work) {
@@ -60,6 +78,26 @@ Work without_divergence(Work work) {
     for (double& count : phase.instructions.values) count *= phase.lane_share;
     phase.other_instructions *= phase.lane_share;
     phase.second_imad_turns *= phase.lane_share;
+  });
+}
+
+Work without_stalls_for_results(Work work) {
+  return with_each_phase(std::move(work), [](Phase& phase) {
+    if (phase.scheduled_cycles.value_or(0) <= 0) return;
+    shorten_schedule(phase, issued_instructions(phase));
+    phase.scheduled_cycles = 0;  // The cycles of issue are counted without it.
+  });
+}
+
+// An instruction takes one turn if it is independent, and `ratio` turns if it waits for the one
+// before. The schedule's length then says how many do, and those are what is left.
+Work without_stalls_for_units(Work work, const Gpu& gpu) {
+  const double ratio = gpu.sm.pipes[Pipe::fp32].latency_cycles.value;
+  if (ratio <= 1) return work;
+  return with_each_phase(std::move(work), [&](Phase& phase) {
+    if (phase.scheduled_cycles.value_or(0) <= 0) return;
+    const double turns = sub_core_cycles(gpu, phase);
+    shorten_schedule(phase, std::max(*phase.scheduled_cycles - turns, 0.0) * ratio / (ratio - 1));
   });
 }
 

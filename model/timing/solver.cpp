@@ -122,7 +122,7 @@ class Contender {
   Cause longest_part(double queue_ns) const {
     const std::array<std::pair<double, Cause>, 5> parts = {{
         {path_.turnover_ns, Cause::block_dispatch},
-        {path_.compute_ns, Cause::compute},
+        {path_.compute_ns, Cause::instruction_latency},
         {path_.memory_ns + tenant_.cost.dram_waits * queue_ns, Cause::memory_latency},
         {path_.barrier_ns, Cause::barriers},
         {path_.fence_ns, Cause::fences},

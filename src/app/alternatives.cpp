@@ -59,4 +59,11 @@ std::vector<Change> changes_to_try(const LaunchFile& file, const Names& names, c
   return changes;
 }
 
+int most_registers(const Architecture& arch, const Launch& launch) {
+  BlockNeeds needs = needs_of(query_of(launch));
+  needs.registers = arch.max_registers_per_thread;
+  while (needs.registers > 1 && fit_blocks(arch, needs).blocks == 0) --needs.registers;
+  return needs.registers;
+}
+
 }  // namespace wavecast

@@ -1,4 +1,4 @@
-// Other values of a launch file's parameters, as candidates for advice.
+// Other values of a launch file's parameters and register cap, as candidates for advice.
 #pragma once
 
 #include "input/launch_file.hpp"
@@ -9,5 +9,8 @@ namespace wavecast {
 // Those that could ease one of the findings, nearest first.
 std::vector<Change> changes_to_try(const LaunchFile& file, const Names& names, const Gpu& gpu,
                                    const std::vector<Finding>& findings);
+
+// The highest register cap with which the launch's block still fits on an SM.
+int most_registers(const Architecture& arch, const Launch& launch);
 
 }  // namespace wavecast

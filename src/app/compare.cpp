@@ -48,8 +48,7 @@ class Comparer {
             footprint_bytes(own.scenario.work) > gpu.dram_gib.value_or(64) * 0x1p30)
           break;
         const double speedup = other.analysis->time.time_ns / own.analysis->time.time_ns;
-        growth = {size, speedup, own.analysis->time.bound,
-                  keeps_up(speedup, core_ratio(gpu, first))};
+        growth = {size, speedup, own.analysis->verdict, keeps_up(speedup, core_ratio(gpu, first))};
       } catch (const Error& error) {
         if (error.kind() != Error::Kind::bad_input) throw;
         break;  // An index has overflowed, or the file allows no more.
@@ -124,6 +123,11 @@ Report run_compare(const CompareRequest& request, const Host& host) {
           one.growth = comparer.grow(gpus[i].gpu, gpus[0].gpu, comparison.size_name);
       },
       progress);
+  for (ComparedGpu& one : comparison.gpus) {
+    std::optional<Analysis>& analysis = one.prediction.analysis;
+    if (analysis) analysis = scaled(std::move(*analysis), comparison.anchor_factor);
+    if (one.best_upgrade) one.best_upgrade->time_ns *= comparison.anchor_factor;
+  }
   return compare_report(comparison);
 }
 

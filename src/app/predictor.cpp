@@ -7,6 +7,7 @@
 #include "app/bare_source.hpp"
 #include "app/launch_flags.hpp"
 #include "app/profiled_launch.hpp"
+#include "app/register_cap.hpp"
 #include "input/found/any_file.hpp"
 #include "input/gpu_file.hpp"
 #include "input/timing_table.hpp"
@@ -16,6 +17,7 @@
 #include "report/caveat_words.hpp"
 #include "report/occupancy_words.hpp"
 #include "report/units.hpp"
+#include "report/verdict_words.hpp"
 
 namespace wavecast {
 namespace {
@@ -42,10 +44,20 @@ MemoryGeometry traced_geometry(const Architecture& arch) {
 }
 
 Work work_on(const Gpu& gpu, const StoredTrace& stored) {
-  const Work& work = stored.trace.work.value();
-  return gpu.arch.vendor == Vendor::nvidia
-             ? work
-             : regrouped(work, traced_geometry(gpu.arch), geometry_of(gpu.arch));
+  Work work = stored.trace.work.value();
+  if (gpu.arch.vendor != Vendor::nvidia)
+    work = regrouped(std::move(work), traced_geometry(gpu.arch), geometry_of(gpu.arch));
+  // The trace may have counted sectors or bursts of other sizes. Every sector must still come
+  // whole.
+  const double bursts_per_sector = 1.0 * gpu.arch.sector_bytes / gpu.arch.burst_bytes;
+  for (BlockClass& kind : work.classes) {
+    for (Phase& phase : kind.phases) {
+      for (MemoryStream& stream : phase.streams)
+        stream.shape.bursts =
+            std::max(stream.shape.bursts, stream.shape.sectors * bursts_per_sector);
+    }
+  }
+  return work;
 }
 
 // Advice is worth about as much tracing as a few launches take, and a few compiles.
@@ -66,6 +78,13 @@ std::string no_work_words(const ResolvedLaunch& resolved) {
            "does.";
   return "A time needs the kernel's arguments, in 'args'. 'wavecast init' writes them from the "
          "source.";
+}
+
+// Registers that are typed in stay as they are, whatever the compiler does.
+bool can_cap_registers(const LaunchFile& file, const ResolvedLaunch& resolved, const Gpu& gpu) {
+  return resolved.compiled && !resolved.compiled->ptx.empty() &&
+         is_same_architecture(resolved.compiled->architecture, gpu.arch) &&
+         file.root().find("registers") == nullptr && file.root().find("trace") == nullptr;
 }
 
 void warn_of_limits(const Scenario& scenario, Prediction& prediction) {
@@ -134,6 +153,9 @@ void Predictor::compile(const LaunchFile& file, const Gpu& gpu, ResolvedLaunch& 
   resolved.compiled = at_place((kernel == nullptr ? source : kernel)->place(), [&] {
     return goes_without ? Compiler::unassembled(request) : compiler_.compile(request);
   });
+  resolved.register_cap = register_cap_in(request.flags);
+  if (const std::optional<std::string> words = overridden_cap_words(request, *resolved.compiled))
+    resolved.warnings.push_back(*words);
   Resources& resources = resolved.launch.resources = resolved.compiled->kernel.resources;
   // Another vendor's compiler would spill, rather than ask for more than there is.
   if (gpu.arch.vendor != Vendor::nvidia && resources.registers)
@@ -206,6 +228,61 @@ std::optional<StoredTrace> Predictor::trace_of(const LaunchFile& file,
   });
 }
 
+std::optional<Alternative> Predictor::work_out(const Change& change, const LaunchFile& file,
+                                               const ParamValues& params, const Scenario& scenario,
+                                               const ResolvedLaunch& original, double& effort) {
+  const Gpu& gpu = scenario.gpu;
+  try {
+    const ResolvedLaunch other = resolve(file, gpu, params);
+    if (other.compiled != original.compiled) effort += compile_effort;
+    if (!occupancy(gpu.arch, gpu.layout, query_of(other.launch)).launchable()) return std::nullopt;
+    if (other.description) {
+      // A description would leave out the cost of new spills.
+      if (other.launch.resources.spill_bytes > original.launch.resources.spill_bytes)
+        return std::nullopt;
+      return Alternative{change, other.launch, work_of(file, other, gpu)};
+    }
+    const std::optional<StoredTrace> stored = trace_of(file, other, gpu, scenario.cold);
+    if (!stored) return std::nullopt;
+    effort += stored->trace.effort;
+    if (stored->trace.gives_time()) return Alternative{change, other.launch, work_on(gpu, *stored)};
+  } catch (const Error& error) {
+    // A value that the file or the kernel does not allow is simply no advice.
+    if (error.kind() != Error::Kind::bad_input) throw;
+  }
+  return std::nullopt;
+}
+
+// At most two compiles: a lower cap, if it would pay even with no spills, and a cap lifted.
+std::vector<Alternative> Predictor::other_resources(const LaunchFile& file,
+                                                    const Scenario& scenario,
+                                                    const ParamValues& params,
+                                                    const ResolvedLaunch& resolved,
+                                                    const std::vector<Finding>& findings) {
+  std::vector<Alternative> alternatives = leaner_alternatives(scenario);
+  if (!can_cap_registers(file, resolved, scenario.gpu)) return alternatives;
+  std::vector<double> caps;
+  std::erase_if(alternatives, [&](const Alternative& assumed) {
+    if (assumed.change.kind != Change::Kind::registers) return false;
+    if (would_be_advice(scenario, assumed, findings)) caps.push_back(assumed.change.to);
+    return true;
+  });
+  const Resources& resources = scenario.launch.resources;
+  if (resolved.register_cap && resources.spill_bytes > 0 &&
+      std::ranges::count(findings, Cause::register_spills, &Finding::cause) > 0)
+    caps.push_back(most_registers(scenario.gpu.arch, scenario.launch));
+  double effort = 0;
+  for (const double cap : caps) {
+    const Change change = {Change::Kind::registers, "", 1.0 * resources.registers.value(), cap};
+    const LaunchFile capped =
+        file.with(Node::typed("max_registers", number_text(cap), *file.root().file));
+    if (std::optional<Alternative> compiled =
+            work_out(change, capped, params, scenario, resolved, effort))
+      alternatives.push_back(std::move(*compiled));
+  }
+  return alternatives;
+}
+
 std::vector<Alternative> Predictor::other_parameters(const LaunchFile& file,
                                                      const Scenario& scenario,
                                                      const ParamValues& params,
@@ -218,22 +295,9 @@ std::vector<Alternative> Predictor::other_parameters(const LaunchFile& file,
     if (effort >= advice_effort) break;
     ParamValues changed = params;
     changed[change.name] = change.to;
-    try {
-      const ResolvedLaunch other = resolve(file, gpu, changed);
-      if (other.compiled != resolved.compiled) effort += compile_effort;
-      if (!occupancy(gpu.arch, gpu.layout, query_of(other.launch)).launchable()) continue;
-      if (other.description) {
-        alternatives.push_back({change, other.launch, work_of(file, other, gpu)});
-      } else if (const std::optional<StoredTrace> stored =
-                     trace_of(file, other, gpu, scenario.cold)) {
-        effort += stored->trace.effort;
-        if (stored->trace.gives_time())
-          alternatives.push_back({change, other.launch, work_on(gpu, *stored)});
-      }
-    } catch (const Error& error) {
-      // A value that the file or the kernel does not allow is simply no advice.
-      if (error.kind() != Error::Kind::bad_input) throw;
-    }
+    if (std::optional<Alternative> other =
+            work_out(change, file, changed, scenario, resolved, effort))
+      alternatives.push_back(std::move(*other));
   }
   return alternatives;
 }
@@ -285,7 +349,7 @@ Prediction Predictor::predict(const LaunchFile& file, const Gpu& gpu, const Para
     const auto add = [&](std::vector<Alternative> more) {
       std::ranges::move(more, std::back_inserter(all));
     };
-    add(leaner_alternatives(scenario));
+    add(other_resources(file, scenario, params, resolved, findings));
     if (!resolved.description) return all;
     add(described_alternatives(scenario, *resolved.description));
     if (file.params_behind("block").empty())
@@ -295,6 +359,7 @@ Prediction Predictor::predict(const LaunchFile& file, const Gpu& gpu, const Para
   prediction.analysis = at_place(*file.root().file, [&] {
     return analyze(scenario, depth == Depth::advice ? alternatives : AlternativeSource());
   });
+  if (!prediction.analysis) prediction.warnings.push_back(beaten_peak_words(scenario));
   return prediction;
 }
 

@@ -12,6 +12,7 @@ struct ResolvedLaunch {
   Names names;
   Launch launch;
   std::shared_ptr<const CompiledKernel> compiled;  // Null if there is no source, or no need.
+  std::optional<int> register_cap;                 // That the compiler was given.
   std::optional<WorkDescription> description;
   std::vector<std::string> notes;
   std::vector<std::string> warnings;
@@ -43,6 +44,16 @@ class Predictor {
   // Nothing if the file gives no way to one.
   std::optional<StoredTrace> trace_of(const LaunchFile& file, const ResolvedLaunch& resolved,
                                       const Gpu& gpu, bool cold);
+  // The work of a changed launch, compiled and traced. Nothing if it has no time, or is not
+  // allowed. Adds what that took to `effort`.
+  std::optional<Alternative> work_out(const Change& change, const LaunchFile& file,
+                                      const ParamValues& params, const Scenario& scenario,
+                                      const ResolvedLaunch& original, double& effort);
+  // With a register cap compiled, where that can be done.
+  std::vector<Alternative> other_resources(const LaunchFile& file, const Scenario& scenario,
+                                           const ParamValues& params,
+                                           const ResolvedLaunch& resolved,
+                                           const std::vector<Finding>& findings);
   std::vector<Alternative> other_parameters(const LaunchFile& file, const Scenario& scenario,
                                             const ParamValues& params,
                                             const ResolvedLaunch& resolved,

@@ -44,11 +44,12 @@ Facts facts_of(const Prediction& prediction) {
 Entries finding_entries(const Scenario& scenario, const Analysis& analysis) {
   Entries entries;
   for (const Finding& finding : analysis.findings) {
-    entries.items.push_back({text("{}: {} ({})", capitalized(cause_words(finding.cause)),
-                                  time_words(finding.cost_ns / 1e3),
-                                  percent_words(finding.cost_ns / analysis.time.time_ns)),
-                             finding_words(finding, scenario, analysis),
-                             finding.advice ? advice_words(*finding.advice, analysis) : ""});
+    entries.items.push_back(
+        {text("{}: {} ({})", capitalized(cause_words(finding.cause)),
+              time_words(finding.cost_ns / 1e3),
+              percent_words(finding.cost_ns / analysis.time.time_ns)),
+         finding_words(finding, scenario, analysis) + verdict_link_words(finding, analysis),
+         finding.advice ? advice_words(finding, analysis) : ""});
   }
   return entries;
 }
@@ -59,11 +60,11 @@ void describe_upgrades(const Scenario& scenario, const Analysis& analysis, Repor
   for (const Upgrade& upgrade : doubled_hardware(scenario)) {
     const double speedup = analysis.time.time_ns / upgrade.time_ns;
     table.rows.push_back({upgrade.part, time_words(upgrade.time_ns / 1e3), text("{:.2f}×", speedup),
-                          cause_words(upgrade.bound)});
+                          bound_words(upgrade.verdict)});
     data.add(Value::record()
                  .set("key", upgrade.key)
                  .set("time_us", upgrade.time_ns / 1e3)
-                 .set("bound", name_of(upgrade.bound)));
+                 .merge(verdict_data(&upgrade.verdict)));
   }
   report.sections.push_back({"Would the same launch scale on a bigger GPU?", table});
   report.data.set("doubled", data);
@@ -96,11 +97,11 @@ Report analysis_report(const std::string& kernel, const ChosenGpu& chosen,
   }
   const Analysis& analysis = *prediction.analysis;
   describe_timing_origin(scenario.gpu, report);
-  report.verdict = text("{} on {}: {}{} (likely {}), bound by {}.", kernel, chosen.title(),
+  report.verdict = text("{} on {}: {}{} (likely {}), {}", kernel, chosen.title(),
                         overall_origin(scenario.gpu) != Origin::measured ? "an estimated " : "",
                         time_words(analysis.time.time_ns / 1e3),
                         time_range_words(analysis.low_ns / 1e3, analysis.high_ns / 1e3),
-                        cause_words(analysis.time.bound));
+                        bound_sentence(analysis.verdict, analysis.time.time_ns));
   report.sections.push_back({"What each cause costs (the time saved without it; costs overlap)",
                              finding_entries(scenario, analysis)});
   describe_upgrades(scenario, analysis, report);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/gpu/parameters.hpp"
+#include "model/timing/peaks.hpp"
 #include "report/figures/data_figures.hpp"
 #include "report/finding_words.hpp"
 #include "report/units.hpp"
@@ -30,14 +31,18 @@ std::optional<std::string> shortfall_words(const GpuComparison& comparison,
   if (!speedup || keeps_up(*speedup, ratio)) return std::nullopt;
   const Analysis& analysis = *one.prediction.analysis;
   // Idle SMs explain it better than whatever binds the busy ones.
-  auto reason = std::ranges::find_if(analysis.findings, [](const Finding& finding) {
-    return finding.cause >= Cause::too_few_blocks && finding.cause <= Cause::tail_wave;
+  auto reason = std::ranges::find_if(analysis.findings, [&](const Finding& finding) {
+    return (finding.cause == Cause::too_few_blocks || finding.cause == Cause::too_few_threads ||
+            finding.cause == Cause::tail_wave) &&
+           finding.cost_ns >= decisive_share * analysis.time.time_ns;
   });
-  if (reason == analysis.findings.end() || reason->cost_ns < 0.15 * analysis.time.time_ns)
-    reason = std::ranges::find(analysis.findings, analysis.time.bound, &Finding::cause);
+  const bool is_idle = reason != analysis.findings.end();
+  if (!is_idle)
+    reason = std::ranges::find(analysis.findings, analysis.verdict.bound, &Finding::cause);
   std::string words =
       text("It has {:.2f}× the SM cycles and is {:.2f}× as fast, through {}. {}", ratio, *speedup,
-           cause_words(reason->cause), finding_words(*reason, one.prediction.scenario, analysis));
+           is_idle ? cause_words(reason->cause) : bound_words(analysis.verdict),
+           finding_words(*reason, one.prediction.scenario, analysis));
   if (!one.growth) return words;
   const std::string size = text("{}={}", comparison.size_name, number_text(one.growth->size));
   return words +
@@ -45,7 +50,7 @@ std::optional<std::string> shortfall_words(const GpuComparison& comparison,
               ? text(" From {} it would be {:.2f}× as fast.", size, one.growth->speedup)
               : text(
                     " A larger problem does not cure it: at {} it is {:.2f}× as fast, bound by {}.",
-                    size, one.growth->speedup, cause_words(one.growth->bound)));
+                    size, one.growth->speedup, bound_words(one.growth->verdict)));
 }
 
 Value gpu_data(const GpuComparison& comparison, const ComparedGpu& one, Report& report) {
@@ -57,22 +62,22 @@ Value gpu_data(const GpuComparison& comparison, const ComparedGpu& one, Report& 
   add_new(report.warnings, one.prediction.warnings);
   if (!one.gpu.settings.empty()) add_new(report.notes, {own.notes.front()});
   const std::optional<Analysis>& analysis = one.prediction.analysis;
-  const double factor = comparison.anchor_factor / 1e3;
-  own.data.set("unanchored_time_us", own.data["time_us"]);
-  if (analysis)
-    own.data.set("time_us", factor * analysis->time.time_ns)
-        .set("time_range_us",
-             Value::list().add(factor * analysis->low_ns).add(factor * analysis->high_ns));
+  own.data.set("unanchored_time_us",
+               analysis ? Value(analysis->time.time_ns / analysis->time_scale / 1e3) : Value());
+  if (analysis && beats_peak(one.prediction.scenario, analysis->time.time_ns))
+    report.warnings.push_back(
+        text("Scaled to your measurement, the time on {} is faster than that GPU can be: {}. "
+             "Check that the launch file matches what was timed.",
+             one.gpu.title(), tightest_peak_words(one.prediction.scenario)));
   return own.data.set("speedup", speedup_of(one, comparison.gpus.front()))
       .set("why_not_faster", shortfall_words(comparison, one))
       .set("scales_from",
            one.growth && one.growth->scales ? Value::exact(one.growth->size) : Value())
-      .set("best_upgrade", one.best_upgrade
-                               ? Value::record()
-                                     .set("key", one.best_upgrade->key)
-                                     .set("factor", one.best_upgrade->factor)
-                                     .set("time_us", factor * one.best_upgrade->time_ns)
-                               : Value());
+      .set("best_upgrade", one.best_upgrade ? Value::record()
+                                                  .set("key", one.best_upgrade->key)
+                                                  .set("factor", one.best_upgrade->factor)
+                                                  .set("time_us", one.best_upgrade->time_ns / 1e3)
+                                            : Value());
 }
 
 }  // namespace
@@ -110,10 +115,9 @@ Report compare_report(const GpuComparison& comparison) {
                              "scaled by its spec sheet."});
     const std::optional<double> speedup = speedup_of(one, first);
     table.rows.push_back({one.gpu.title(),
-                          (estimated ? "~" : "") +
-                              time_words(comparison.anchor_factor * analysis->time.time_ns / 1e3),
-                          speedup ? text("{:.2f}×", *speedup) : "",
-                          cause_words(analysis->time.bound), upgrade_words(one)});
+                          (estimated ? "~" : "") + time_words(analysis->time.time_ns / 1e3),
+                          speedup ? text("{:.2f}×", *speedup) : "", bound_words(analysis->verdict),
+                          upgrade_words(one)});
     if (const std::optional<std::string> words = shortfall_words(comparison, one))
       shortfalls.items.push_back({one.gpu.title(), *words, ""});
   }
@@ -122,8 +126,7 @@ Report compare_report(const GpuComparison& comparison) {
           ? text("{} has no time on any of these GPUs.", comparison.kernel)
           : text("{} is fastest on {}: {}{}.", comparison.kernel, fastest->gpu.title(),
                  overall_origin(fastest->gpu.gpu) != Origin::measured ? "an estimated " : "",
-                 time_words(comparison.anchor_factor * fastest->prediction.analysis->time.time_ns /
-                            1e3));
+                 time_words(fastest->prediction.analysis->time.time_ns / 1e3));
   report.sections.push_back({"", table});
   if (!shortfalls.items.empty()) report.sections.push_back({"Why not faster", shortfalls});
   if (!comparison.anchor_gpu.empty()) {

@@ -9,13 +9,13 @@ namespace wavecast {
 
 struct ComparedGpu {
   ChosenGpu gpu;
-  Prediction prediction;
+  Prediction prediction;  // Scaled by the anchor, as is the next.
   std::optional<Upgrade> best_upgrade;
   // For one with more SMs than the first that falls short of their ratio.
   struct Growth {
     Number size = 0;
     double speedup = 0;
-    Cause bound = Cause::compute;
+    Verdict verdict;
     bool scales = false;  // If not, this is the largest problem that was tried.
   };
   std::optional<Growth> growth;

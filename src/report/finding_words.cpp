@@ -6,6 +6,7 @@
 #include "model/explain/coalescing.hpp"
 #include "model/explain/locate.hpp"
 #include "model/support/math.hpp"
+#include "model/timing/peaks.hpp"
 #include "report/caveat_words.hpp"
 #include "report/occupancy_words.hpp"
 #include "report/units.hpp"
@@ -34,11 +35,7 @@ class Narrator {
       case Cause::too_few_blocks:
         return text("With {}, {} of the {} SMs get no work.", count_words(blocks_, "block"),
                     gpu_.layout.sms - placed_.sms_used.value(), gpu_.layout.sms);
-      case Cause::too_few_threads:
-        return text(
-            "The launch has {}, and this kernel needs {} resident to reach 90% of its best "
-            "throughput.",
-            count_words(blocks_ * threads_, "thread"), count_words(analysis_.saturation_threads));
+      case Cause::too_few_threads: return too_few_threads();
       case Cause::tail_wave: return tail_wave();
       case Cause::partial_warp:
         return text("A block of {} leaves {} of its last warp's {} lanes idle.",
@@ -51,16 +48,8 @@ class Narrator {
       case Cause::block_dispatch: return block_dispatch();
       case Cause::launch_overhead:
         return text("Every launch costs {} whatever it does, even back to back in a graph.",
-                    time_words(time_.fixed_ns / 1e3));
-      case Cause::memory_latency:
-        // The path is that of the average block.
-        if (time_.cost.path.memory_ns < gpu_.cycle_ns() * gpu_.l1.latency_cycles.value)
-          return "The few blocks that use memory wait for it, with too few requests in flight to "
-                 "hide that.";
-        return text(
-            "A block waits {} for memory even on an idle chip, and too few requests are in flight "
-            "to hide it.",
-            time_words(time_.cost.path.memory_ns / 1e3));
+                    scaled_words(time_.fixed_ns));
+      case Cause::memory_latency: return memory_latency();
       case Cause::dram_bandwidth: return dram_bandwidth();
       case Cause::l2_bandwidth: return l2_bandwidth();
       case Cause::l1_bandwidth:
@@ -73,15 +62,11 @@ class Narrator {
             size_words(gpu_.memory.tlb_reach_gib.value * gib));
       case Cause::uncoalesced: return uncoalesced();
       case Cause::compute: return compute();
+      case Cause::instruction_latency: return instruction_latency();
       case Cause::barriers:
         return text("Each warp stops at {} barriers, and waits there for the slowest of its block.",
                     per_warp(analysis_.counts.work.barriers));
-      case Cause::atomic_contention:
-        return text(
-            "{} warp-wide atomics queue for the same few addresses, the most wanted of which is {} "
-            "busy.",
-            count_words(analysis_.counts.work.requests[MemoryOp::atomic]),
-            busy(Resource::atomic_units));
+      case Cause::atomic_contention: return atomic_contention();
       case Cause::register_spills: return register_spills();
       case Cause::bank_conflicts: return bank_conflicts();
       case Cause::divergence: return divergence();
@@ -94,19 +79,54 @@ class Narrator {
             "blockIdx missing from an index?",
             count_words(scenario_.work.copies, "block"));
       case Cause::load_imbalance: return load_imbalance();
-      default: break;
+      case Cause::fences:
+        return text("Each warp waits at {} memory fences, of at least {} ns each.",
+                    per_warp(analysis_.counts.work.fences), ns_words(gpu_.sm.fence_ns.value));
+      case Cause::host_serialization: return "The GPU waits for the host to queue more work.";
+      case Cause::dependency_chain: return "Steps wait for the steps that they depend on.";
+      case Cause::stream_contention: return "Kernels of different streams compete for the GPU.";
+      case Cause::shared_config_conflict:
+        return "A kernel waits for an SM to empty, so that its shared memory can be resized.";
     }
-    return text("Each warp waits at {} memory fences, of at least {} ns each.",
-                per_warp(analysis_.counts.work.fences), amount_words(gpu_.sm.fence_ns.value));
+    return {};
   }
 
  private:
+  // For the parts of the time, which an anchor has not scaled yet.
+  std::string scaled_words(double time_ns) const {
+    return time_words(analysis_.time_scale * time_ns / 1e3);
+  }
+  std::string ns_words(double time_ns) const {
+    return amount_words(analysis_.time_scale * time_ns);
+  }
+
   std::string busy(Resource resource) const {
     return percent_words(std::min(1.0, time_.pace.utilization[resource]));
   }
 
   std::string per_warp(double total) const {
     return amount_words(total / static_cast<double>(blocks_) / placed_.fit.warps_per_block);
+  }
+
+  std::string too_few_threads() const {
+    if (analysis_.saturation_threads <= blocks_ * threads_)
+      return text("The launch has {}, where the chip could hold {} at once.",
+                  count_words(blocks_ * threads_, "thread"),
+                  count_words(placed_.resident_blocks.value() * threads_));
+    return text(
+        "The launch has {}, and this kernel needs {} resident to reach 90% of its best throughput.",
+        count_words(blocks_ * threads_, "thread"), count_words(analysis_.saturation_threads));
+  }
+
+  std::string memory_latency() const {
+    // The path is that of the average block.
+    if (time_.cost.path.memory_ns < gpu_.cycle_ns() * gpu_.l1.latency_cycles.value)
+      return "The few blocks that use memory wait for it, with too few requests in flight to hide "
+             "that.";
+    return text(
+        "A block waits {} for memory even on an idle chip, and too few requests are in flight to "
+        "hide it.",
+        scaled_words(time_.cost.path.memory_ns));
   }
 
   std::string tail_wave() const {
@@ -124,24 +144,29 @@ class Narrator {
   std::string block_dispatch() const {
     const double dispatch_ns = gpu_.launch.dispatch_ns.value;
     const double all_ns = dispatch_ns * static_cast<double>(blocks_);
-    if (all_ns > time_.time_ns / 2) {
+    if (analysis_.time_scale * all_ns > time_.time_ns / 2) {
       return text("The chip starts one block every {} ns at best, so starting {} takes {}.",
-                  amount_words(dispatch_ns), count_words(blocks_), time_words(all_ns / 1e3));
+                  ns_words(dispatch_ns), count_words(blocks_), scaled_words(all_ns));
     }
     return text(
         "Blocks are short: a slot stands empty for {} ns between one block and the next, of {} ns "
         "in all.",
-        amount_words(time_.cost.path.turnover_ns), amount_words(time_.pace.life_ns));
+        ns_words(time_.cost.path.turnover_ns), ns_words(time_.pace.life_ns));
   }
 
   std::string cache_capacity() const {
     const double touched_bytes = footprint_bytes(scenario_.work);
     const double held_bytes = gpu_.caches[gpu_.cache_levels() - 1].mib * mib;
-    return text(
-        "The launch touches {} and L{} holds {}{}, so data is evicted before it is used again.",
-        size_words(touched_bytes), gpu_.cache_levels() + 1, size_words(held_bytes),
-        touched_bytes <= held_bytes ? ", not all of which one kernel can fill with distinct data"
-                                    : "");
+    const bool between_launches = counts_reuse_between_launches(scenario_) &&
+                                  loses_reuse_between_launches(scenario_, gpu_.cache_levels() - 1);
+    return text("The launch touches {} and L{} holds {}{}, so data is evicted before {}.",
+                size_words(touched_bytes), gpu_.cache_levels() + 1, size_words(held_bytes),
+                touched_bytes <= held_bytes
+                    ? ", not all of which one kernel can fill with distinct data"
+                    : "",
+                between_launches ? "the next launch on the same buffers can use it. This reuse is "
+                                   "between launches, and --cold leaves it out"
+                                 : "it is used again");
   }
 
   std::string dram_bandwidth() const {
@@ -165,11 +190,31 @@ class Narrator {
   std::string uncoalesced() const {
     const MemoryStream* stream = most_wasteful_stream(scenario_.work, gpu_.arch);
     if (stream == nullptr) return "Warps touch more sectors than their bytes need.";
-    return text("A warp's {} {} touches {} sectors, where {} would hold its bytes.",
+    const RequestShape& shape = stream->shape;
+    const double fewest = fewest_sectors(shape, gpu_.arch);
+    // Few sectors in many lines cost L1 more than their number suggests.
+    const bool is_spread = shape.sectors < 3 * fewest && shape.lines > shape.sectors / 2 + 1;
+    return text("A warp's {} {} touches {} sectors{}, where {} would hold its bytes.{}",
                 stream->op == MemoryOp::load ? "load from" : "store to",
                 buffer_words(scenario_.work.buffers[stream->buffer].name),
-                amount_words(stream->shape.sectors),
-                amount_words(fewest_sectors(stream->shape, gpu_.arch)));
+                amount_words(shape.sectors),
+                is_spread ? text(" in {} cache lines", amount_words(shape.lines)) : "",
+                amount_words(fewest),
+                stream->scattered ? " Its addresses are scattered, so only sorting or grouping the "
+                                    "accesses can cure that."
+                                  : "");
+  }
+
+  std::string atomic_contention() const {
+    const std::string atomics = count_words(analysis_.counts.work.requests[MemoryOp::atomic]);
+    if (atomic_target_bytes(scenario_.work) > gpu_.memory.atomic_units.value * gpu_.arch.line_bytes)
+      return text(
+          "{} warp-wide atomics queue at L2's atomic units, the busiest of which is {} busy.",
+          atomics, busy(Resource::atomic_units));
+    return text(
+        "{} warp-wide atomics queue for the same few addresses, the most wanted of which is {} "
+        "busy.",
+        atomics, busy(Resource::atomic_units));
   }
 
   std::string register_spills() const {
@@ -221,24 +266,42 @@ class Narrator {
 
   std::string compute() const {
     const WorkTotals& work = analysis_.counts.work;
-    const auto cycles = [&](Pipe pipe) {
-      const double count = pipe == Pipe::shared ? 0 : work.instructions[pipe];
-      return count > 0 ? count * gpu_.arch.warp_threads / gpu_.sm.pipes[pipe].per_clock.value : 0;
-    };
-    const auto pipes = every<Pipe>();
-    const Pipe busiest = *std::ranges::max_element(pipes, {}, cycles);
-    const bool by_issue =
-        work.warp_instructions / gpu_.sm.issue_per_clock.value > 1.2 * cycles(busiest);
+    PeakTimes peaks = peak_times(gpu_, scenario_.work, scenario_.cold);
+    peaks.pipe_ns[Pipe::shared] = 0;  // That is L1's pipe.
+    const Pipe busiest = peaks.busiest_pipe();
+    constexpr double clearly_busier = 1.2;
+    const bool by_issue = peaks.issue_ns > clearly_busier * peaks.pipe_ns[busiest];
     const std::string instructions =
         by_issue ? per_warp(work.warp_instructions)
                  : per_warp(work.instructions[busiest]) + " " + name_of(busiest);
-    constexpr double mostly_waiting = 0.6;
-    return text(
-        "Each warp runs {} instructions, which keep the {} {} busy{}.", instructions,
-        by_issue ? "schedulers" : "pipe", busy(Resource::sub_core),
-        time_.pace.utilization[Resource::sub_core] < mostly_waiting && time_.bound == Cause::compute
-            ? ": most wait for the one before"
-            : "");
+    return text("Each warp runs {} instructions, which keep the {} {} busy.", instructions,
+                by_issue ? "schedulers" : "pipe", busy(Resource::sub_core));
+  }
+
+  std::string instruction_latency() const {
+    Per<Pipe, double> waited_cycles;
+    double all_cycles = 0;
+    for (const BlockClass& kind : scenario_.work.classes) {
+      for (const Phase& phase : kind.phases) {
+        const double repeats = static_cast<double>(kind.blocks) * phase.repeats;
+        all_cycles += repeats * phase.scheduled_cycles.value_or(phase.other_instructions *
+                                                                gpu_.sm.other_cycles.value);
+        for (const Pipe pipe : every<Pipe>())
+          waited_cycles[pipe] +=
+              repeats * phase.chain[pipe] * gpu_.sm.pipes[pipe].latency_cycles.value;
+      }
+    }
+    for (const double cycles : waited_cycles.values) all_cycles += cycles;
+    const Pipe slowest =
+        std::ranges::max(every<Pipe>(), {}, [&](Pipe pipe) { return waited_cycles[pipe]; });
+    const std::string which = waited_cycles[slowest] <= all_cycles / 2 ? "earlier ones"
+                              : slowest == Pipe::shared
+                                  ? "earlier ones, mostly loads from shared memory"
+                                  : text("earlier ones, mostly {}", name_of(slowest));
+    const int64_t blocks_per_sm = std::min<int64_t>(
+        placed_.fit.blocks, divide_up<int64_t>(blocks_, placed_.sms_used.value()));
+    return text("Instructions wait for the results of {}, and an SM has {} to hide that with.",
+                which, count_words(blocks_per_sm * placed_.fit.warps_per_block, "warp"));
   }
 
   const Scenario& scenario_;
@@ -260,29 +323,27 @@ std::string change_words(const Change& change) {
     case Change::Kind::block_size:
       return text("Run the same threads in blocks of {} instead of {}", to, from);
     case Change::Kind::registers:
-      return text("Get from {} registers to {}, if that spills nothing", from, to);
+      if (change.unverified) return text("Get from {} registers to {}", from, to);
+      return text("Compile with -maxrregcount={}, where it now has {} registers", to, from);
     case Change::Kind::shared_bytes: return text("Cut shared memory from {} bytes to {}", from, to);
     case Change::Kind::in_flight:
       return text("Unroll, so that {} loads are in flight instead of {}", to, from);
     case Change::Kind::ilp: return text("Interleave {} independent chains instead of {}", to, from);
     case Change::Kind::coalesce: break;
   }
+  std::vector<std::string> buffers;
+  for (const std::string& name : change.buffers) buffers.push_back(buffer_words(name));
   return text("Lay out {} so that neighbouring threads touch neighbouring bytes",
-              buffer_words(change.name));
+              in_words(buffers));
+}
+
+std::string assumption_words(const Change& change) {
+  return change.kind == Change::Kind::registers
+             ? "it was not compiled, and holds only if nothing spills."
+             : "it holds only if the change adds no other work.";
 }
 
 }  // namespace
-
-std::string cause_words(Cause cause) {
-  switch (cause) {
-    case Cause::dram_bandwidth: return "DRAM bandwidth";
-    case Cause::l2_bandwidth: return "L2 bandwidth";
-    case Cause::l1_bandwidth: return "L1 bandwidth";
-    case Cause::tlb_reach: return "TLB reach";
-    case Cause::uncoalesced: return "uncoalesced access";
-    default: return join(split(name_of(cause), '_'), " ");
-  }
-}
 
 std::string finding_words(const Finding& finding, const Scenario& scenario,
                           const Analysis& analysis) {
@@ -290,9 +351,30 @@ std::string finding_words(const Finding& finding, const Scenario& scenario,
          Narrator(scenario, analysis).words(finding.cause);
 }
 
-std::string advice_words(const Advice& advice, const Analysis& analysis) {
-  return text("{}: {}, {:.2f}× as fast.", change_words(advice.change),
-              time_words(advice.time_ns / 1e3), analysis.time.time_ns / advice.time_ns);
+std::string verdict_link_words(const Finding& finding, const Analysis& analysis) {
+  const Verdict& verdict = analysis.verdict;
+  if (verdict.limit_is_symptom && finding.cause == verdict.limit)
+    return text(" Much of this overlaps with the cost of {}.", cause_words(verdict.bound));
+  if (verdict.bound_with.empty() || !verdict.names(finding.cause)) return "";
+  std::vector<std::string> others;
+  for (const Cause cause : verdict.causes()) {
+    if (cause != finding.cause) others.push_back(cause_words(cause));
+  }
+  return text(" It binds together with {}, and removing {} saves {}.", in_words(others),
+              others.size() == 1 ? "both" : "them all",
+              percent_words(verdict.saving_ns / analysis.time.time_ns));
+}
+
+std::string advice_words(const Finding& finding, const Analysis& analysis) {
+  const Advice& advice = finding.advice.value();
+  const Change& change = advice.change;
+  constexpr double noticeably_more = 1.02;
+  const bool beats_cost =
+      analysis.time.time_ns - advice.time_ns > noticeably_more * finding.cost_ns;
+  return text("{}: {}, {:.2f}× as fast{}.{}", change_words(change),
+              time_words(advice.time_ns / 1e3), analysis.time.time_ns / advice.time_ns,
+              beats_cost ? ", as it eases more than this cause" : "",
+              change.unverified ? " This is unverified: " + assumption_words(change) : "");
 }
 
 std::string refusal_words(const Scenario& scenario) {

@@ -4,15 +4,17 @@
 #include <string>
 
 #include "model/explain/analysis.hpp"
+#include "report/verdict_words.hpp"
 
 namespace wavecast {
 
-// As it reads after "bound by".
-std::string cause_words(Cause cause);
 // What is going on, with the numbers that show it.
 std::string finding_words(const Finding& finding, const Scenario& scenario,
                           const Analysis& analysis);
-std::string advice_words(const Advice& advice, const Analysis& analysis);
+// How a finding stands to the verdict, with a space before it. Empty if that needs no saying.
+std::string verdict_link_words(const Finding& finding, const Analysis& analysis);
+// For a finding that has advice.
+std::string advice_words(const Finding& finding, const Analysis& analysis);
 
 // For a scenario that cannot launch.
 std::string refusal_words(const Scenario& scenario);

@@ -59,8 +59,9 @@ Value findings_data(const Prediction& prediction) {
   for (const Finding& finding : analysis.findings) {
     const std::optional<Advice>& advice = finding.advice;
     findings.add(finding_data(finding.cause, finding.cost_ns / 1e3,
-                              finding_words(finding, prediction.scenario, analysis),
-                              advice ? Value(advice_words(*advice, analysis)) : Value(),
+                              finding_words(finding, prediction.scenario, analysis) +
+                                  verdict_link_words(finding, analysis),
+                              advice ? Value(advice_words(finding, analysis)) : Value(),
                               advice ? Value(advice->time_ns / 1e3) : Value(), finding.source));
   }
   return findings;
@@ -72,13 +73,14 @@ Value prediction_data(const Prediction* prediction) {
   const bool known = prediction != nullptr;
   const Analysis* analysis = known && prediction->analysis ? &*prediction->analysis : nullptr;
   Value data = occupancy_data(known ? &prediction->occupancy : nullptr);
-  for (const char* key : {"time_us", "time_range_us", "bound", "saturation_threads"})
-    data.set(key, {});
+  data.set("time_us", {})
+      .set("time_range_us", {})
+      .merge(verdict_data(analysis == nullptr ? nullptr : &analysis->verdict))
+      .set("saturation_threads", {});
   if (analysis != nullptr) {
     data.set("time_us", analysis->time.time_ns / 1e3)
         .set("time_range_us",
              Value::list().add(analysis->low_ns / 1e3).add(analysis->high_ns / 1e3))
-        .set("bound", name_of(analysis->time.bound))
         .set("saturation_threads", analysis->saturation_threads);
   } else if (known && !prediction->occupancy.launchable()) {
     data.set("bound", name_of(Cause::cannot_launch));

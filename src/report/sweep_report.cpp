@@ -36,6 +36,13 @@ std::string break_words(const Break& found, const CurvePoint& from, const CurveP
     return finding_words({cause}, *point.scenario, *point.analysis);
   };
   const std::string cache = text("L{}", found.cache_level);
+  const auto reuse_words = [&](const CurvePoint& overflowing) {
+    return found.cache_level > 1 &&
+                   loses_reuse_between_launches(*overflowing.scenario,
+                                                static_cast<size_t>(found.cache_level - 2))
+               ? "the next launch would use again"
+               : "is used again";
+  };
   switch (found.kind) {
     case Break::Kind::stops_launching:
       return "It no longer launches. " + refusal_words(*to.scenario);
@@ -43,18 +50,18 @@ std::string break_words(const Break& found, const CurvePoint& from, const CurveP
       return "It launches from here on. Before: " + refusal_words(*from.scenario);
     case Break::Kind::cache_overflows:
       if (found.cache_level == 1) return "The data that an SM uses again no longer fits in its L1.";
-      return text("The data that is used again no longer fits in {}: the launch touches {}.", cache,
-                  size_words(footprint_bytes(to.scenario->work)));
+      return text("The data that {} no longer fits in {}: the launch touches {}.", reuse_words(to),
+                  cache, size_words(footprint_bytes(to.scenario->work)));
     case Break::Kind::cache_fits:
-      return text("The data that is used again fits in {} from here on.", cache);
+      return text("The data that {} fits in {} from here on.", reuse_words(from), cache);
     case Break::Kind::slows:
       return text("The same work takes {} longer than just before. {}",
                   percent_words(found.slowdown - 1), explain(found.cause, to));
     case Break::Kind::new_bound: break;
   }
-  const Cause after = to.analysis->time.bound;
-  return text("Up to here {} sets the time, and from here {} does. {}{}",
-              cause_words(from.analysis->time.bound), cause_words(after),
+  const Cause after = to.analysis->verdict.bound;
+  return text("Up to here it is bound by {}, and from here by {}. {}{}",
+              bound_words(from.analysis->verdict), bound_words(to.analysis->verdict),
               found.cause == after ? "" : "Before: ",
               explain(found.cause, found.cause == after ? to : from));
 }
@@ -73,10 +80,12 @@ std::vector<Described> breaks_of(const Sweep& sweep) {
   }
   std::vector<Described> breaks;
   for (const Break& found : find_breaks(curve)) {
-    const bool ends =
-        found.kind == Break::Kind::new_bound && found.cause != curve[found.at].analysis->time.bound;
-    breaks.push_back({indexes[found.at], found.cause,
-                      cause_words(found.cause) + (ends ? " stops binding" : ""),
+    const Analysis* after = curve[found.at].analysis;
+    const bool ends = found.kind == Break::Kind::new_bound && found.cause != after->verdict.bound;
+    const char* ending = !ends                               ? ""
+                         : after->verdict.names(found.cause) ? " stops binding alone"
+                                                             : " stops binding";
+    breaks.push_back({indexes[found.at], found.cause, cause_words(found.cause) + ending,
                       break_words(found, curve[found.at - 1], curve[found.at])});
   }
   return breaks;
@@ -115,7 +124,7 @@ std::vector<std::string> row_of(const SweepPoint& point, const std::optional<dou
           work ? amount_words(*work) + "×" : "",
           percent_words(placed.occupancy.value()),
           text("{:.2f}", placed.waves.value()),
-          timed ? cause_words(analysis->time.bound) : ""};
+          timed ? bound_words(analysis->verdict) : ""};
 }
 
 Table table_of(const Sweep& sweep, const std::vector<size_t>& marks,

@@ -27,24 +27,62 @@ bool is_tied(const Ranking& ranking, const Candidate& candidate) {
   return !candidate.does_less && loss_of(ranking, candidate) <= tie_margin(ranking.gpu.gpu);
 }
 
-std::string why_words(const Ranking& ranking) {
+// What the file has now, or else the nearest candidate that is well behind. Null if all tie.
+const Candidate* rival_of(const Ranking& ranking) {
+  if (ranking.current && !is_tied(ranking, *ranking.current)) return &*ranking.current;
+  const Candidate* rival = nullptr;
+  for (const Candidate& other : ranking.candidates) {
+    if (other.does_less || is_tied(ranking, other)) continue;
+    rival = &other;
+    if (loss_of(ranking, other) > 2 * tie_margin(ranking.gpu.gpu)) break;
+  }
+  return rival;
+}
+
+std::string rival_words(const Ranking& ranking) {
   const Candidate& best = ranking.candidates.front();
-  // Against what the file has now, or else against the nearest rival that is clearly slower.
-  const auto clearly_slower = [&](const Candidate& other) {
-    return !other.does_less && loss_of(ranking, other) > 2 * tie_margin(ranking.gpu.gpu);
-  };
-  const auto next = std::ranges::find_if(ranking.candidates, clearly_slower);
-  const Candidate* rival = ranking.current && clearly_slower(*ranking.current) ? &*ranking.current
-                           : next == ranking.candidates.end()                  ? nullptr
-                                                                               : &*next;
-  const std::string bound = text("It is bound by {}.", cause_words(best.analysis().time.bound));
-  if (rival == nullptr) return bound + " No candidate is clearly slower.";
+  const Candidate* rival = rival_of(ranking);
+  if (rival == nullptr) {
+    return std::ranges::count(ranking.candidates, false, &Candidate::does_less) > 1
+               ? "No candidate is clearly slower."
+               : "No other candidate has a time for the whole job.";
+  }
   const Finding* reason = main_difference(rival->analysis(), best.analysis());
-  const std::string slower = text("{} {} is {} slower", bound, params_words(rival->params),
-                                  percent_words(loss_of(ranking, *rival)));
+  const std::string slower =
+      text("{} is {} slower", params_words(rival->params), percent_words(loss_of(ranking, *rival)));
   if (reason == nullptr) return slower + ".";
   return text("{}, through {}. {}", slower, cause_words(reason->cause),
               finding_words(*reason, rival->prediction->scenario, rival->analysis()));
+}
+
+// One that is not among the candidates may beat them all.
+bool beats_best(const Ranking& ranking, const Candidate& candidate) {
+  return loss_of(ranking, candidate) < -tie_margin(ranking.gpu.gpu);
+}
+
+std::string why_words(const Ranking& ranking) {
+  const Candidate& best = ranking.candidates.front();
+  std::string words = text(
+      "{} {} {}",
+      ranking.choice() == &best ? "It is"
+                                : text("It was the fastest when measured. The model's best, {}, is",
+                                       params_words(best.params)),
+      bound_sentence(best.analysis().verdict, best.analysis().time.time_ns), rival_words(ranking));
+  if (ranking.current && beats_best(ranking, *ranking.current))
+    words += text(" The file's own {}, which is not among the candidates, is faster still, at {}.",
+                  params_words(ranking.current->params), time_words(ranking.current->time_us()));
+  return words;
+}
+
+std::string driver_words(const Ranking& ranking) {
+  if (!ranking.driver) return "which is not among the candidates";
+  const Candidate& driver = *ranking.driver;
+  if (beats_best(ranking, driver))
+    return text("which is not among the candidates and is faster than them all, at {}",
+                time_words(driver.time_us()));
+  if (is_tied(ranking, driver)) return "which is as good";
+  return text("which takes {}, {} more", time_words(driver.time_us()),
+              percent_words(loss_of(ranking, driver)));
 }
 
 Value ranking_data(const Ranking& ranking, Report& report) {
@@ -55,8 +93,8 @@ Value ranking_data(const Ranking& ranking, Report& report) {
   for (const Candidate& candidate : ranking.candidates) {
     const Value all = prediction_data(&*candidate.prediction);
     Value data = Value::record().set("params", params_data(candidate.params));
-    for (const char* key :
-         {"time_us", "time_range_us", "bound", "occupancy", "registers", "block", "grid"})
+    for (const char* key : {"time_us", "time_range_us", "bound", "bound_with", "bound_cost_us",
+                            "occupancy", "registers", "block", "grid"})
       data.set(key, all[key]);
     candidates.add(data.set("tied_with_best", is_tied(ranking, candidate))
                        .set("does_less", candidate.does_less)
@@ -101,7 +139,7 @@ void describe_ranking(const Ranking& ranking, const std::string& heading, Report
                             : is_tied(ranking, one) ? "tied"
                                                     : percent_words(loss_of(ranking, one)),
                             percent_words(one.prediction->occupancy.occupancy.value()),
-                            cause_words(one.analysis().time.bound),
+                            bound_words(one.analysis().verdict),
                             one.measured_us ? time_words(*one.measured_us) : ""});
     }
     if (ranking.candidates.size() > most_rows)
@@ -111,14 +149,9 @@ void describe_ranking(const Ranking& ranking, const std::string& heading, Report
     Facts facts;
     facts.add("Why", why_words(ranking));
     if (ranking.driver_threads) {
-      const std::string cost =
-          !ranking.driver ? "which is not among the candidates"
-          : is_tied(ranking, *ranking.driver)
-              ? "which is as good"
-              : text("which takes {}, {} more", time_words(ranking.driver->time_us()),
-                     percent_words(loss_of(ranking, *ranking.driver)));
-      facts.add("Driver", text("Its occupancy call suggests {}, {}.",
-                               count_words(*ranking.driver_threads, "thread"), cost));
+      facts.add("Driver",
+                text("Its occupancy call suggests {}, {}.",
+                     count_words(*ranking.driver_threads, "thread"), driver_words(ranking)));
     }
     report.sections.push_back({"", facts});
   }

@@ -48,7 +48,7 @@ TEST(Sweep, ALargerTableIsTheSameWorkAndOutgrowsEachCache) {
               1)
         << entries;
   EXPECT_FALSE(contains(render_text(report, {}), "fits in L1 from here"));
-  EXPECT_FALSE(contains(render_text(report, {}), "uncoalesced"));
+  EXPECT_EQ(std::ranges::count(breaks_of(report), "uncoalesced", &Breaks::value_type::second), 0);
 }
 
 TEST(Sweep, MoreStepsOnTheSameDataAreMoreWork) {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "report/finding_words.hpp"
 #include "report/units.hpp"
+#include "report/verdict_words.hpp"
 
 namespace wavecast {
 namespace {
@@ -76,6 +76,11 @@ std::string kernel_label(const Value& kernel) {
 Figure costs_figure(const Value& data) {
   Bars bars = {{time_bar("The whole time", data)}};
   add_measured("Measured", data, bars);
+  if (!data["bound_with"].items().empty()) {
+    const double cost_us = data["bound_cost_us"].number();
+    bars.bars.push_back(
+        {capitalized(bound_words(data)) + " together", cost_us, time_words(cost_us)});
+  }
   for (const Value& finding : data["findings"].items()) {
     const double cost_us = finding["cost_us"].number();
     bars.bars.push_back({cause_label(finding["cause"]), cost_us, time_words(cost_us)});
@@ -144,7 +149,7 @@ std::vector<Figure> compare_figures(const Value& data) {
     times.bars.push_back(time_bar(label, gpu));
     if (const Value& speedup = gpu["speedup"]; !speedup.is_null())
       speedups.bars.push_back(
-          {label + (gpu["bound"].is_null() ? "" : ": " + cause_label(gpu["bound"])),
+          {label + (gpu["bound"].is_null() ? "" : ": " + capitalized(bound_words(gpu))),
            speedup.number(), text("{:.2f}×", speedup.number())});
   }
   return {{"time", "Time", times}, {"speedup", "Speed-up, and what binds", speedups}};
