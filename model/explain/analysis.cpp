@@ -37,12 +37,16 @@ int64_t saturation_blocks(const Gpu& gpu, const BlockCost& cost, const Residency
 }
 
 // Work that may be less than was counted may also take less than the counted work's peak time.
-double least_possible_ns(const Scenario& scenario) {
+double least_possible_ns(const Scenario& scenario, const Counts& counts) {
   // A smaller doubt is about instruction counts. From here on, whole loops may be cut short.
   constexpr double doubt_of_footprint = 2;
   const double doubt = scenario.work.may_be_faster;
   const PeakTimes peaks = peak_times(scenario.gpu, scenario.work, scenario.cold);
-  return std::max(peaks.longest_ns() / doubt, doubt < doubt_of_footprint ? peaks.dram_ns : 0);
+  const double streamed_bytes =
+      std::min(peaks.streamed_bytes, counts.dram_read_bytes + counts.dram_write_bytes);
+  const double dram_ns = std::max(peaks.dram_ns, streamed_bytes / scenario.gpu.dram_gb_per_s);
+  return std::max(peaks.longest_ns() / doubt,
+                  doubt < doubt_of_footprint ? dram_ns : dram_ns / doubt);
 }
 
 }  // namespace
@@ -86,8 +90,7 @@ std::optional<Analysis> analyze(const Scenario& scenario, const AlternativeSourc
   Analysis analysis;
   analysis.time = *time;
   const double factor = range_factor(scenario);
-  analysis.low_ns =
-      std::max(time->time_ns / factor / scenario.work.may_be_faster, least_possible_ns(scenario));
+
   analysis.high_ns = time->time_ns * factor * scenario.work.may_be_slower;
   analysis.saturation_threads =
       saturation_blocks(scenario.gpu, time->cost, residency_of(scenario)) *
@@ -96,6 +99,8 @@ std::optional<Analysis> analyze(const Scenario& scenario, const AlternativeSourc
   analysis.counts = {totals(scenario.work), blocks * time->cost.l2_sectors,
                      blocks * time->cost.dram_read_bytes, blocks * time->cost.dram_write_bytes,
                      time->mean_warps_per_sm / scenario.gpu.arch.max_warps_per_sm};
+  analysis.low_ns = std::max(time->time_ns / factor / scenario.work.may_be_faster,
+                             std::min(least_possible_ns(scenario, analysis.counts), time->time_ns));
   const Counterfactuals counterfactuals(scenario, *time);
   analysis.verdict = verdict_of(counterfactuals);
   analysis.findings = find_causes(counterfactuals, analysis.verdict);

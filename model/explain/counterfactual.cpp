@@ -206,8 +206,8 @@ bool loses_reuse_between_launches(const Scenario& scenario, size_t level) {
 // Data far larger than the cache is no finding merely because the next launch could reuse it.
 bool counts_reuse_between_launches(const Scenario& scenario) {
   const Gpu& gpu = scenario.gpu;
-  return !scenario.cold &&
-         footprint_bytes(scenario.work) <= 2 * gpu.caches[gpu.cache_levels() - 1].mib * mib;
+  return !scenario.cold && footprint_bytes(scenario.work) <=
+                               far_larger_than_cache * gpu.caches[gpu.cache_levels() - 1].mib * mib;
 }
 
 }  // namespace wavecast

@@ -116,13 +116,23 @@ class Judge {
 
   // Costliest first.
   std::vector<Cause> binding_limits() const {
-    std::vector<Cause> others = all_that(is_limit);
-    sort_by_cost(others);
-    if (share(others.front()) >= decisive_share) return {others.front()};
+    std::vector<Cause> limits = all_that(is_limit);
+    sort_by_cost(limits);
+    const Cause costliest = limits.front();
+    if (share(costliest) < decisive_share) return joint_limits(limits);
+    // A launch's fixed cost comes on top of the rest, and must not hide limits that tie there.
+    if (costliest == Cause::launch_overhead && share(costliest) < 0.5 &&
+        share(limits[1]) < decisive_share) {
+      std::vector<Cause> joint = joint_limits(without(limits, costliest));
+      if (share(joint) > share(costliest)) return joint;
+    }
+    return {costliest};
+  }
 
-    // None saves much alone, but the solver knows one that binds.
+  // For limits of which none saves much alone. The solver knows one that binds.
+  std::vector<Cause> joint_limits(std::vector<Cause> others) const {
     const LaunchTime& time = costs_.time();
-    const Cause solved = is_limit(time.bound) ? time.bound : time.pace.bound;
+    const Cause solved = std::ranges::count(others, time.bound) > 0 ? time.bound : time.pace.bound;
     std::vector<Cause> limits = {solved};
     std::erase(others, solved);
     while (!others.empty() && share(limits) < joint_share) {

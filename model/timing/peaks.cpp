@@ -1,36 +1,66 @@
 #include "model/timing/peaks.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "model/support/math.hpp"
 
 namespace wavecast {
 namespace {
 
-// The caches may hold data from the launch before, or keep writes until after this one.
-double compulsory_dram_bytes(const Gpu& gpu, const Work& work, bool cold) {
-  std::vector<double> asked_bytes(work.buffers.size());
-  std::vector<bool> is_written(work.buffers.size());
+// A probe falls a little short of a pipe's true rate, which is a power of two of lanes.
+double peak_over_measured(const Parameter& rate) {
+  if (rate.origin != Origin::measured) return 1;
+  return std::min(1 + rate.uncertainty.value_or(0),
+                  std::exp2(std::ceil(std::log2(rate.value))) / rate.value);
+}
+
+struct BufferUse {
+  double read_bytes = 0;  // Asked for, as is the next.
+  double written_bytes = 0;
+  std::optional<MemoryOp> first_op;
+};
+
+std::vector<BufferUse> buffer_uses(const Work& work, double sector_bytes) {
+  std::vector<BufferUse> uses(work.buffers.size());
   for (const BlockClass& kind : work.classes) {
     for (const Phase& phase : kind.phases) {
       const double warps = static_cast<double>(kind.blocks) * phase.repeats * phase.warps;
       for (const MemoryStream& stream : phase.streams) {
-        asked_bytes[stream.buffer] +=
-            warps * stream.requests * stream.shape.sectors * gpu.arch.sector_bytes;
-        if (stream.op != MemoryOp::load) is_written[stream.buffer] = true;
+        const double bytes = warps * stream.requests * stream.shape.sectors * sector_bytes;
+        BufferUse& use = uses[stream.buffer];
+        if (stream.op != MemoryOp::store) use.read_bytes += bytes;
+        if (stream.op != MemoryOp::load) use.written_bytes += bytes;
+        if (!use.first_op) use.first_op = stream.op;
       }
     }
   }
+  return uses;
+}
+
+void add_dram(const Gpu& gpu, const Work& work, bool cold, PeakTimes& times) {
+  const std::vector<BufferUse> uses = buffer_uses(work, gpu.arch.sector_bytes);
+  double touched_bytes = 0;
   double read_only_bytes = 0;
-  double written_bytes = 0;
-  for (size_t i = 0; i < work.buffers.size(); ++i) {
+  double moved_bytes = 0;
+  for (size_t i = 0; i < uses.size(); ++i) {
     if (work.buffers[i].is_local) continue;
-    (is_written[i] ? written_bytes : read_only_bytes) += std::min(
-        asked_bytes[i], footprint_bytes(work.buffers[i], static_cast<double>(work.blocks())));
+    const BufferUse& use = uses[i];
+    const double footprint = footprint_bytes(work.buffers[i], static_cast<double>(work.blocks()));
+    const double read = std::min(use.read_bytes, footprint);
+    const double written = std::min(use.written_bytes, footprint);
+    touched_bytes += std::min(read + written, footprint);
+    if (written <= 0) read_only_bytes += read;
+    // What a kernel wrote first, it may read back from a cache.
+    moved_bytes +=
+        use.first_op == MemoryOp::store ? std::min(read + written, footprint) : read + written;
   }
   double cache_bytes = 0;
   for (const ChipCache& cache : gpu.caches) cache_bytes += cache.mib * mib;
-  return std::max(read_only_bytes + written_bytes - cache_bytes, cold ? read_only_bytes : 0);
+  // The caches may hold data from the launch before, or keep writes until after this one.
+  times.dram_bytes = std::max(touched_bytes - cache_bytes, cold ? read_only_bytes : 0);
+  times.dram_ns = times.dram_bytes / gpu.dram_gb_per_s;
+  times.streamed_bytes = touched_bytes > far_larger_than_cache * cache_bytes ? moved_bytes : 0;
 }
 
 }  // namespace
@@ -50,12 +80,11 @@ PeakTimes peak_times(const Gpu& gpu, const Work& work, bool cold) {
   for (const Pipe pipe : every<Pipe>()) {
     const double count = pipe == Pipe::shared ? sum.shared_passes : sum.instructions[pipe];
     if (count <= 0) continue;
-    times.pipe_ns[pipe] =
-        count * gpu.arch.warp_threads / gpu.sm.pipes[pipe].per_clock.value / sm_cycles_per_ns;
+    times.pipe_ns[pipe] = count * gpu.arch.warp_threads / gpu.sm.pipes[pipe].per_clock.value /
+                          peak_over_measured(gpu.sm.pipes[pipe].per_clock) / sm_cycles_per_ns;
   }
   times.issue_ns = sum.warp_instructions / gpu.sm.issue_per_clock.value / sm_cycles_per_ns;
-  times.dram_bytes = compulsory_dram_bytes(gpu, work, cold);
-  times.dram_ns = times.dram_bytes / gpu.dram_gb_per_s;
+  add_dram(gpu, work, cold, times);
   return times;
 }
 

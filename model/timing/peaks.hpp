@@ -6,12 +6,18 @@
 
 namespace wavecast {
 
+// Data this many times a cache's size leaves nothing there that the next launch could use.
+inline constexpr double far_larger_than_cache = 2;
+
 // With every SM at work, and nothing ever waiting.
 struct PeakTimes {
   Per<Pipe, double> pipe_ns;
   double issue_ns = 0;
   double dram_ns = 0;
   double dram_bytes = 0;  // That must move, whatever the caches keep.
+  // Data far larger than the caches finds none of itself there, and what it updates moves twice.
+  // That is near certain but not a law, so it ends a range and withholds no time.
+  double streamed_bytes = 0;
 
   Pipe busiest_pipe() const;
   double longest_ns() const;

@@ -24,25 +24,37 @@ std::string upgrade_words(const ComparedGpu& one) {
                             upgrade->part, gain);
 }
 
+// What keeps a launch from gaining by more SMs, and its finding.
+std::string hindrance_words(const Scenario& scenario, const Analysis& analysis) {
+  const auto explained = [&](const std::string& name, Cause cause) {
+    const auto known = std::ranges::find(analysis.findings, cause, &Finding::cause);
+    const Finding finding = known == analysis.findings.end() ? Finding{cause} : *known;
+    return text("{}. {}", name, finding_words(finding, scenario, analysis));
+  };
+  // Idle SMs explain it better than whatever binds the busy ones.
+  for (const Finding& finding : analysis.findings) {
+    if ((finding.cause == Cause::too_few_blocks || finding.cause == Cause::too_few_threads ||
+         finding.cause == Cause::tail_wave) &&
+        finding.cost_ns >= decisive_share * analysis.time.time_ns)
+      return explained(cause_words(finding.cause), finding.cause);
+  }
+  // A fault is the same on every GPU. What does not grow with the SMs is the memory that it wastes.
+  const Verdict& verdict = analysis.verdict;
+  if (verdict.limit_is_symptom &&
+      (verdict.limit == Cause::dram_bandwidth || verdict.limit == Cause::l2_bandwidth))
+    return explained(text("{}, which uses up {}", bound_words(verdict), cause_words(verdict.limit)),
+                     verdict.limit);
+  return explained(bound_words(verdict), verdict.bound);
+}
+
 std::optional<std::string> shortfall_words(const GpuComparison& comparison,
                                            const ComparedGpu& one) {
   const std::optional<double> speedup = speedup_of(one, comparison.gpus.front());
   const double ratio = core_ratio(one.gpu.gpu, comparison.gpus.front().gpu.gpu);
   if (!speedup || keeps_up(*speedup, ratio)) return std::nullopt;
   const Analysis& analysis = *one.prediction.analysis;
-  // Idle SMs explain it better than whatever binds the busy ones.
-  auto reason = std::ranges::find_if(analysis.findings, [&](const Finding& finding) {
-    return (finding.cause == Cause::too_few_blocks || finding.cause == Cause::too_few_threads ||
-            finding.cause == Cause::tail_wave) &&
-           finding.cost_ns >= decisive_share * analysis.time.time_ns;
-  });
-  const bool is_idle = reason != analysis.findings.end();
-  if (!is_idle)
-    reason = std::ranges::find(analysis.findings, analysis.verdict.bound, &Finding::cause);
-  std::string words =
-      text("It has {:.2f}× the SM cycles and is {:.2f}× as fast, through {}. {}", ratio, *speedup,
-           is_idle ? cause_words(reason->cause) : bound_words(analysis.verdict),
-           finding_words(*reason, one.prediction.scenario, analysis));
+  std::string words = text("It has {:.2f}× the SM cycles and is {:.2f}× as fast, through {}", ratio,
+                           *speedup, hindrance_words(one.prediction.scenario, analysis));
   if (!one.growth) return words;
   const std::string size = text("{}={}", comparison.size_name, number_text(one.growth->size));
   return words +

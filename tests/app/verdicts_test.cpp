@@ -63,6 +63,12 @@ TEST(Headline, NamesLimitsThatBindTogetherAndWhatTheySave) {
   EXPECT_GT(number(data["bound_cost_us"]), 0.5 * number(data["time_us"]));
 }
 
+TEST(Headline, AFixedCostDoesNotHideLimitsThatTie) {
+  const Value data = analyze_text(described("saxpy"), "rtx-4090", {"n=1536K"}).data;
+  EXPECT_GT(share_of(data, "launch_overhead"), 0.15);
+  EXPECT_GT(number(data["bound_cost_us"]), number(finding_of(data, "launch_overhead")["cost_us"]));
+}
+
 TEST(Headline, ATracedChainIsInstructionLatency) {
   SKIP_WITHOUT_NVCC();
   const Value data =
@@ -103,12 +109,26 @@ TEST(Peaks, NoGpuOfTheCatalogueBeatsItsOwn) {
   EXPECT_GT(timed, 700);
 }
 
+TEST(Peaks, ASavedTraceLosesNoBytesToOtherSectorsAndBursts) {
+  for (const char* gpu : {"gtx-980", "rx-7600"}) {
+    const Value counts =
+        report_of(text("analyze builtin:traces/strided_copy.toml --cold --gpu {}", gpu))
+            .data["counts"];
+    EXPECT_NEAR(number(counts["dram_read_bytes"]) / 0x1p28, 1, 1e-6) << gpu;
+  }
+}
+
 TEST(Peaks, TheRangeEndsAtThePeak) {
-  const Value data =
-      analyze_text("registers = 16\nblock = 256\ngrid = 1e6" + loads, "rtx-4090").data;
   const Gpu gpu = catalogue_gpu("rtx-4090");
-  EXPECT_NEAR(number(data["time_range_us"].items().at(0)),
-              (1e6 * 256 * 400 - gpu.caches[0].mib * 0x1p20) / gpu.dram_gb_per_s / 1e3, 1e-3);
+  const auto low_us = [&](const std::string& launch, const std::vector<std::string>& params = {}) {
+    return number(analyze_text(launch, gpu.id, params).data["time_range_us"].items().at(0));
+  };
+  // Each element is read from x, and read from and written to y.
+  EXPECT_NEAR(low_us(described("saxpy"), {"n=64M"}), 12 * 0x1p26 / gpu.dram_gb_per_s / 1e3, 0.01);
+  const double fp32_us = 1e5 * 256 * 1e4 / (128.0 * gpu.layout.sms * gpu.clock_mhz);
+  EXPECT_NEAR(
+      low_us("registers = 16\nblock = 256\ngrid = 1e5\nwork = { fp32 = 1e4, ilp = 4 }") / fp32_us,
+      1, 0.002);
 }
 
 TEST(Peaks, ATimeThatBeatsOneIsWithheldWithTheReason) {

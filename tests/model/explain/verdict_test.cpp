@@ -188,11 +188,13 @@ TEST(Coalescing, KeepsTheBytesThatAreUsedAndDropsTheRest) {
 TEST(Peaks, AreTheWorksTotalsOverTheSpecSheet) {
   Scenario scenario = reading_records(4);
   scenario.work.classes.front().phases.front().instructions[Pipe::fp32] = 1000;
+  scenario.work.classes.front().phases.front().instructions[Pipe::shared] = 10;
   const PeakTimes warm = peak_times(h100(), scenario.work, false);
   EXPECT_DOUBLE_EQ(warm.dram_bytes, (256 - 50) * 0x1p20);
   EXPECT_DOUBLE_EQ(peak_times(h100(), scenario.work, true).dram_ns,
                    256 * 0x1p20 / h100().dram_gb_per_s);
   EXPECT_NEAR(warm.pipe_ns[Pipe::fp32], 65536.0 * 256 * 1000 / (132 * 128 * 1.98), 1e-3);
+  EXPECT_NEAR(warm.pipe_ns[Pipe::shared], 65536.0 * 256 * 10 / (132 * 32 * 1.98), 1e-3);
   EXPECT_TRUE(beats_peak(scenario, 0.99 * warm.issue_ns));
   EXPECT_FALSE(beats_peak(scenario, warm.issue_ns));
 }
