@@ -13,7 +13,7 @@ list(TRANSFORM folders PREPEND "${root}/")
 list(TRANSFORM folders APPEND "/*.cpp")
 file(GLOB sources CONFIGURE_DEPENDS ${folders})
 list(APPEND sources "${root}/src/system/run_files.cpp")
-list(FILTER sources EXCLUDE REGEX "/(cubin|binaries|containers|code_object|byte_source)\\.cpp$")
+list(FILTER sources EXCLUDE REGEX "/(cubin|binaries|containers|code_object|byte_source|child_process)\\.cpp$")
 
 add_executable(model ${sources})
 wavecast_embed_data(model "${root}")

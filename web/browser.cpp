@@ -1,8 +1,10 @@
-// What stands in for threads, libelf and zlib, which the explorer goes without.
+// What stands in for threads, signals, other programs, libelf and zlib, which the explorer goes
+// without.
 #include "input/cubin.hpp"
 #include "input/found/byte_source.hpp"
 #include "input/found/readers.hpp"
 #include "system/parallel.hpp"
+#include "toolchain/process.hpp"
 
 namespace wavecast {
 namespace {
@@ -16,6 +18,14 @@ namespace {
 void in_parallel(size_t count, const std::function<void(size_t)>& piece,
                  const std::function<void(size_t)>& /*progress*/) {
   for (size_t i = 0; i < count; ++i) piece(i);
+}
+
+InterruptionHold::InterruptionHold() = default;
+InterruptionHold::~InterruptionHold() = default;
+
+ProcessResult run_process(const std::vector<std::string>& command) {
+  throw Error(command.front(), "cannot be run in the explorer", "Use the wavecast program.",
+              Error::Kind::environment);
 }
 
 bool is_elf(std::string_view /*bytes*/) { return false; }

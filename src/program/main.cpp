@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 
@@ -110,6 +111,8 @@ Status run(const std::vector<std::string>& arguments) {
 
 int main(int count, char** words) {
   using wavecast::Error;
+  // A parent may have left it ignored, which would lose the compilers' exit statuses.
+  std::signal(SIGCHLD, SIG_DFL);
   try {
     return wavecast::run({words + std::min(count, 1), words + count});
   } catch (const Error& error) {

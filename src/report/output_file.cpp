@@ -11,6 +11,7 @@
 
 #include "model/support/error.hpp"
 #include "model/support/text.hpp"
+#include "system/interruption_hold.hpp"
 #include "system/run_files.hpp"
 
 namespace wavecast {
@@ -73,7 +74,11 @@ void write_whole(const std::string& path, std::string_view contents) {
   const bool in_place = is_stream(path);
   const fs::path target = target_of(path);
   const std::string draft = in_place ? path : draft_beside(target);
-  if (!in_place) unlink(draft.c_str());
+  std::optional<InterruptionHold> hold;
+  if (!in_place) {
+    hold.emplace();
+    unlink(draft.c_str());
+  }
   const int descriptor =
       open(draft.c_str(), O_WRONLY | O_CLOEXEC | (in_place ? 0 : O_CREAT | O_EXCL), 0666);
   if (descriptor < 0) throw cannot_write(path, errno);

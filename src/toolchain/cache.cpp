@@ -95,6 +95,7 @@ void Cache::store(const Parts& key, const Parts& entry) const {
   std::error_code failure;
   fs::create_directories(*folder_, failure);
   const std::string name = name_for(key);
+  const InterruptionHold hold;
   // Written aside and renamed, so that a reader finds a whole entry or none.
   std::string draft = (*folder_ / text("XXXXXX{}", entry_ending)).string();
   const int descriptor = mkstemps(draft.data(), static_cast<int>(entry_ending.size()));

@@ -1,15 +1,11 @@
 #include "toolchain/process.hpp"
 
-#include <fcntl.h>
-#include <spawn.h>
-#include <sys/wait.h>
 #include <unistd.h>
 #ifdef __GLIBC__
 #include <dlfcn.h>
 #include <link.h>
 #endif
 
-#include <array>
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
@@ -37,42 +33,6 @@ std::vector<std::string> tool_folders() {
 }
 
 }  // namespace
-
-ProcessResult run_process(const std::vector<std::string>& command) {
-  std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0)
-    throw system_error("make a pipe", errno, "Close some files and try again.");
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO);
-  std::vector<std::string> words = command;
-  std::vector<char*> pointers(words.size() + 1);
-  for (size_t i = 0; i < words.size(); ++i) pointers[i] = words[i].data();
-  pid_t child = 0;
-  const int failure =
-      posix_spawn(&child, pointers.front(), &actions, nullptr, pointers.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  close(ends[1]);
-
-  ProcessResult result;
-  std::array<char, 1 << 16> piece{};
-  for (;;) {
-    const ssize_t count = read(ends[0], piece.data(), piece.size());
-    if (count > 0) result.output.append(piece.data(), static_cast<size_t>(count));
-    if (count == 0 || (count < 0 && errno != EINTR)) break;
-  }
-  close(ends[0]);
-  if (failure != 0)
-    throw system_error("start " + command.front(), failure,
-                       "Check that it is installed and can be run.");
-  int status = 0;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
-  }
-  result.succeeded = WIFEXITED(status) && WEXITSTATUS(status) == 0;
-  return result;
-}
 
 std::optional<std::string> find_cuda_tool(const std::string& name) {
   for (const std::string& folder : tool_folders()) {

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "system/interruption_hold.hpp"
+
 namespace wavecast {
 
 struct ProcessResult {
@@ -13,6 +15,7 @@ struct ProcessResult {
   std::string output;  // Standard output and error together.
 };
 
+// Throws if it cannot be started, or if a signal asks this process to end meanwhile.
 ProcessResult run_process(const std::vector<std::string>& command);
 
 // A CUDA tool: in $WAVECAST_CUDA_BIN alone if that is set; else on the PATH or in a usual place.
@@ -21,6 +24,7 @@ std::optional<std::string> find_cuda_tool(const std::string& name);
 // The program, shared library or Python module that this code was loaded from.
 std::string own_binary_path();
 
+// Removed with all that is in it, also when Ctrl-C or SIGTERM ends the process.
 class TemporaryFolder {
  public:
   TemporaryFolder();
@@ -33,6 +37,7 @@ class TemporaryFolder {
   std::string write(const std::string& name, std::string_view contents) const;
 
  private:
+  InterruptionHold hold_;
   std::filesystem::path path_;
 };
 
