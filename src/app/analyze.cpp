@@ -23,7 +23,8 @@ Report run_analyze(const AnalyzeRequest& request, const Host& host) {
     throw Error(
         "--save-work", "there is no trace to save",
         "It needs a .cu or .ptx source with its args, no [work] table, and a launch that fits.");
-  saved->write(write_work_file(kernel, prediction.scenario.launch, *prediction.trace));
+  saved->write(
+      write_work_file(kernel, prediction.scenario.launch, *prediction.trace, saved->path()));
   report.notes.push_back(
       text("The trace is saved in {}, which works as a launch file with no compiler.",
            *request.save_work));

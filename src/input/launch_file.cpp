@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "input/argument_table.hpp"
+#include "input/trace_paths.hpp"
 #include "input/work_table.hpp"
 #include "system/run_files.hpp"
 
@@ -119,6 +120,9 @@ LaunchFile::LaunchFile(Node root, std::filesystem::path folder)
 
 LaunchFile LaunchFile::read(const std::string& path, const Node& replacements) {
   Node root = parse_document(read_text(path));
+  for (Node& table : root.children) {
+    if (table.key == "trace") resolve_sources(table, path);
+  }
   const std::optional<Node> own_block =
       root.find("block") == nullptr ? std::nullopt : std::optional(*root.find("block"));
   for (const Node& replacement : replacements.children) root.put(replacement);

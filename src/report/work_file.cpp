@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "input/trace_paths.hpp"
 #include "report/toml_text.hpp"
 
 namespace wavecast {
@@ -58,7 +59,7 @@ void append_table(const Node& table, const std::string& path, std::string& to) {
 }  // namespace
 
 std::string write_work_file(const std::string& kernel, const Launch& launch,
-                            const StoredTrace& stored) {
+                            const StoredTrace& stored, const std::optional<std::string>& path) {
   const auto shape = [](const Shape& of) { return text("[{}, {}, {}]", of.x, of.y, of.z); };
   const LaunchOptions& options = launch.options;
   std::string file = text(
@@ -73,7 +74,9 @@ std::string write_work_file(const std::string& kernel, const Launch& launch,
   if (options.cluster_blocks > 1) file += text("cluster = {}\n", options.cluster_blocks);
   if (options.cooperative) file += "cooperative = true\n";
   file += "\n[trace]\n";
-  append_table(trace_table(stored), "trace", file);
+  Node table = trace_table(stored);
+  if (path) make_sources_relative(table, *path);
+  append_table(table, "trace", file);
   return file;
 }
 

@@ -5,7 +5,8 @@
 
 namespace wavecast {
 
+// With the `path` that it is for, its sources are named from there.
 std::string write_work_file(const std::string& kernel, const Launch& launch,
-                            const StoredTrace& stored);
+                            const StoredTrace& stored, const std::optional<std::string>& path = {});
 
 }  // namespace wavecast
