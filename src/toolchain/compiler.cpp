@@ -23,6 +23,8 @@ using Command = std::vector<std::string>;
 
 constexpr size_t max_source_bytes = size_t{1} << 30;
 constexpr std::string_view entry_marker = "wavecast_chosen_entry";
+// What errors call the line that instantiates a template. It is no file, though nvcc lists it.
+constexpr std::string_view kernel_line_name = "<kernel>";
 
 enum class SourceKind { cuda, ptx, cubin };
 
@@ -178,6 +180,7 @@ class Build {
   void note_headers() {
     headers_ =
         files_in_rule(read_bytes(folder_.path("kernel.d"), max_source_bytes), folder_.path(""));
+    std::erase(headers_, fs::absolute(kernel_line_name).string());
     std::ranges::for_each(headers_, note_input);
   }
 
@@ -250,8 +253,8 @@ class Build {
     code += include_line(request_.source);
     const std::string& kernel = request_.kernel;
     if (kernel.ends_with('>')) {
-      code += text("#line 1 \"kernel\"\n__device__ void* {} = reinterpret_cast<void*>({});\n",
-                   entry_marker, qualified_name(source_text, kernel));
+      code += text("#line 1 \"{}\"\n__device__ void* {} = reinterpret_cast<void*>({});\n",
+                   kernel_line_name, entry_marker, qualified_name(source_text, kernel));
     }
     return code;
   }

@@ -11,10 +11,30 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string line_for(const std::string& path) {
+constexpr std::chrono::minutes clock_slack(1);
+
+std::string contents_of(const std::string& path) {
   std::ostringstream contents;
   contents << std::ifstream(path, std::ios::binary).rdbuf();
-  return hash_of(contents.view()) + " " + path;
+  return std::move(contents).str();
+}
+
+std::string line_for(const std::string& path) { return hash_of(contents_of(path)) + " " + path; }
+
+// nvcc lists the names in `#line 1 "name"` and `# 1 "name"` as if it had read such files.
+bool is_named_by_line_directive(const std::string& path, const std::vector<std::string>& files) {
+  const std::string ending = fs::path(path).filename().string() + '"';
+  for (const std::string& file : files) {
+    const std::string code = contents_of(file);
+    for (size_t at = code.find(ending); at != std::string::npos; at = code.find(ending, at + 1)) {
+      const size_t start = code.rfind('\n', at) + 1;
+      const std::string_view line = trimmed(std::string_view(code).substr(start, at - start));
+      if (!line.starts_with('#')) continue;
+      const std::string_view directive = trimmed(line.substr(1));
+      if (directive.starts_with("line") || directive.find_first_of("0123456789") == 0) return true;
+    }
+  }
+  return false;
 }
 
 }  // namespace
@@ -42,7 +62,12 @@ std::optional<std::string> fingerprint(const std::vector<std::string>& files,
   for (const std::string& path : files) {
     lines.push_back(line_for(path));
     std::error_code missing;
-    if (fs::last_write_time(path, missing) > start || missing) return std::nullopt;
+    const fs::file_time_type changed = fs::last_write_time(path, missing);
+    // A time that is still to come is another machine's clock, not an edit during the compile.
+    const bool is_in_doubt =
+        missing ? !is_named_by_line_directive(path, files)
+                : changed > start && changed <= fs::file_time_type::clock::now() + clock_slack;
+    if (is_in_doubt) return std::nullopt;
   }
   return join(lines, "\n");
 }
