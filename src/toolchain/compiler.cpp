@@ -11,9 +11,11 @@
 #include "model/support/error.hpp"
 #include "model/support/text.hpp"
 #include "system/run_files.hpp"
+#include "toolchain/build_flags.hpp"
 #include "toolchain/headers.hpp"
 #include "toolchain/kernel_names.hpp"
 #include "toolchain/process.hpp"
+#include "toolchain/shell_words.hpp"
 
 namespace wavecast {
 namespace {
@@ -72,7 +74,18 @@ std::string nearest_target(const std::string& ptxas, const std::string& wanted) 
                            known, {}, [&](int other) { return std::abs(other - number); }));
 }
 
-// Runs a compiler. A message with a line number is the source's fault; any other, the tool's.
+// Code for sm_90a runs on sm_90 alone, and code for sm_100f on the later ones of its family too.
+std::string suffix_for(int number, const std::vector<std::string>& targets) {
+  std::string suffix;
+  for (const std::string& target : targets) {
+    const int own = architecture_number(target);
+    if (target.ends_with('a') && own == number) return "a";
+    if (target.ends_with('f') && own / 10 == number / 10 && own <= number) suffix = "f";
+  }
+  return suffix;
+}
+
+// Runs a compiler. A message about a line or a flag is the input's fault; any other, the tool's.
 std::string run_tool(const Command& command, const fs::path& source) {
   const ProcessResult result = run_process(command);
   if (result.succeeded) return result.output;
@@ -87,10 +100,13 @@ std::string run_tool(const Command& command, const fs::path& source) {
   const auto mentions = [&](std::string_view words) {
     return result.output.find(words) != std::string::npos;
   };
-  const bool input_at_fault = mentions("): error") || mentions(": fatal error: ") ||
-                              mentions(": error: ") || mentions(", line ") ||
-                              mentions("ptxas error") || mentions("Unknown option") ||
-                              mentions("Missing .version");
+  // The tools' own complaints are of their arguments, unless they are about the host compiler.
+  const bool flag_at_fault = mentions("fatal   : ") && !mentions("host compiler") &&
+                             !mentions("Could not") && !mentions("Memory allocation");
+  const bool input_at_fault = flag_at_fault || mentions("): error") ||
+                              mentions(": fatal error: ") || mentions(": error: ") ||
+                              mentions(", line ") || mentions("ptxas error") ||
+                              mentions("Unknown option") || mentions("Missing .version");
   throw Error(source.string(),
               text("{} failed:\n    {}", fs::path(command.front()).filename().string(),
                    join(lines, "\n    ")),
@@ -98,14 +114,6 @@ std::string run_tool(const Command& command, const fs::path& source) {
                   ? "Correct the source, or the launch file's kernel, include, flags or [defines]."
                   : "Check that the CUDA toolkit and its host compiler work.",
               input_at_fault ? Error::Kind::bad_input : Error::Kind::environment);
-}
-
-// nvcc hands its arguments to a shell, so it may only see those that a shell leaves alone.
-bool is_plain(std::string_view word) {
-  return std::ranges::all_of(word, [](char c) {
-    return std::isalnum(static_cast<unsigned char>(c)) != 0 ||
-           std::string_view("_./+-=:,@%").find(c) != std::string_view::npos;
-  });
 }
 
 CompiledKernel from_cubin(std::string bytes, const std::string& kernel, const fs::path& source) {
@@ -125,7 +133,8 @@ std::string entry_in(const std::string& ptx, const CompileRequest& request) {
 
 class Build {
  public:
-  explicit Build(const CompileRequest& request) : request_(request) {}
+  Build(const CompileRequest& request, const BuildFlags& flags)
+      : request_(request), flags_(flags) {}
 
   const std::vector<std::string>& headers() const { return headers_; }
 
@@ -133,9 +142,14 @@ class Build {
     const std::string nvcc = require_tool("nvcc", request_.source);
     choose_target(require_tool("ptxas", request_.source), "");
     Command command = {nvcc, "-arch=" + target_, "-lineinfo", "-Wno-deprecated-gpu-targets"};
-    command.insert(command.end(), flags_.begin(), flags_.end());
+    command.insert(command.end(), flags_.for_nvcc.begin(), flags_.for_nvcc.end());
 
     Command to_ptx = command;
+    for (const auto& [option, path] : flags_.paths) {
+      // A header that is not here may still be found in the include folders.
+      const bool is_searched = option == "-include" && is_plain(path) && !fs::exists(path);
+      to_ptx.insert(to_ptx.end(), {option, is_searched ? path : plain_path(path)});
+    }
     for (const fs::path& folder : request_.include_folders)
       to_ptx.push_back("-I" + plain_path(folder));
     for (const auto& [name, value] : request_.defines)
@@ -171,8 +185,7 @@ class Build {
     folder_.write("kernel.ptx", with_known_version(ptxas, ptx));
     const std::string entry = entry_in(ptx, request_);
     Command command = {ptxas, "-arch=" + target_, "-v", "-lineinfo", "-e", entry};
-    std::erase(flags_, "-Xptxas");
-    command.insert(command.end(), flags_.begin(), flags_.end());
+    command.insert(command.end(), flags_.for_ptxas.begin(), flags_.for_ptxas.end());
     return assemble(command, entry, ptx);
   }
 
@@ -187,28 +200,9 @@ class Build {
   // The GPU decides the target. A flag or the PTX may only add a suffix such as sm_90a's.
   void choose_target(const std::string& ptxas, const std::string& ptx_target) {
     target_ = nearest_target(ptxas, request_.architecture);
-    std::vector<std::string> named = {ptx_target};
-    for (const std::string& flags : request_.flags) {
-      for (const std::string& flag : split(flags, ' ')) {
-        if (!is_plain(flag)) {
-          throw Error("",
-                      text("the flag '{}' has characters that nvcc would hand to a shell", flag),
-                      "Put such macros in a header, and name it in 'preinclude'.");
-        }
-        const auto starts_with = [&](std::string_view prefix) { return flag.starts_with(prefix); };
-        constexpr auto target_flags =
-            std::to_array<std::string_view>({"-arch", "--gpu-arch", "-gencode", "--generate-code",
-                                             "-code", "arch=", "sm_", "compute_"});
-        if (std::ranges::any_of(target_flags, starts_with)) {
-          for (const std::string& word : words_after(flag, "sm_")) named.push_back("sm_" + word);
-        } else if (!flag.empty()) {
-          flags_.push_back(flag);
-        }
-      }
-    }
-    for (const std::string& name : named) {
-      if (architecture_number(name) == architecture_number(target_)) target_ = name;
-    }
+    std::vector<std::string> named = flags_.targets;
+    named.push_back(ptx_target);
+    target_ += suffix_for(architecture_number(target_), named);
     // PTX only runs forwards. For an older GPU its own target is the nearest that there is.
     const bool tied_to_target =
         !ptx_target.empty() && std::isalpha(static_cast<unsigned char>(ptx_target.back())) != 0;
@@ -245,7 +239,7 @@ class Build {
 
   // Includes the source. Taking a template's address instantiates it and gives its mangled name.
   std::string wrapper(const std::string& source_text) {
-    std::string code;
+    std::string code = flags_.macro_lines;
     for (const fs::path& header : request_.preincludes) {
       code += fs::exists(header) ? include_line(header)
                                  : text("#include <{}>\n", header.filename().string());
@@ -272,9 +266,9 @@ class Build {
   }
 
   const CompileRequest& request_;
+  const BuildFlags& flags_;
   TemporaryFolder folder_;
   std::string target_;
-  Command flags_;
   std::vector<std::string> headers_;
   int links_ = 0;
 };
@@ -286,15 +280,17 @@ std::string text_of(const fs::path& source, std::string bytes) {
 }
 
 // All but the headers, which are known only afterwards.
-Cache::Parts key_of(const CompileRequest& request, const std::string& source_text) {
+Cache::Parts key_of(const CompileRequest& request, const BuildFlags& flags,
+                    const std::string& source_text) {
   Cache::Parts key = {"compile", hash_of(source_text), fs::absolute(request.source).string(),
                       request.kernel, request.architecture};
   for (const fs::path& folder : request.include_folders)
     key.push_back("include " + fs::absolute(folder).string());
   for (const fs::path& header : request.preincludes)
     key.push_back("preinclude " + fs::absolute(header).string());
-  for (const std::string& flag : request.flags)
-    key.push_back(text("flag {} {}", flag, fs::current_path().string()));
+  // Flags may name files from the working folder.
+  if (!request.flags.empty()) key.push_back(fs::current_path().string());
+  std::ranges::copy(flags.parts(), std::back_inserter(key));
   for (const auto& [name, value] : request.defines)
     key.push_back(text("define {}={}", name, value));
   for (const char* tool : {"nvcc", "ptxas"})
@@ -308,7 +304,8 @@ Cache::Parts key_of(const CompileRequest& request, const std::string& source_tex
 CompiledKernel build_or_recall(const CompileRequest& request, SourceKind kind,
                                const std::string& source_text, const Cache& cache) {
   enum Part { headers, entry, cubin, ptx, spill_bytes, parts };
-  const Cache::Parts key = key_of(request, source_text);
+  const BuildFlags flags = read_build_flags(request.flags);
+  const Cache::Parts key = key_of(request, flags, source_text);
   if (std::optional<Cache::Parts> kept = cache.find(key);
       kept && kept->size() == parts && still_matches(kept->at(headers))) {
     std::ranges::for_each(files_in_fingerprint(kept->at(headers)), note_input);
@@ -320,7 +317,7 @@ CompiledKernel build_or_recall(const CompileRequest& request, SourceKind kind,
     return compiled;
   }
   const fs::file_time_type start = fs::file_time_type::clock::now();
-  Build build(request);
+  Build build(request, flags);
   CompiledKernel compiled =
       kind == SourceKind::ptx ? build.from_ptx(source_text) : build.from_cuda(source_text);
   const std::optional<int64_t>& spills = compiled.kernel.resources.spill_bytes;
