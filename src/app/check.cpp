@@ -13,6 +13,8 @@
 namespace wavecast {
 namespace {
 
+namespace fs = std::filesystem;
+
 constexpr int64_t usual_threads = 256;
 
 // Names in an anonymous namespace are mangled anew in each build, so they go by their plain form.
@@ -119,15 +121,28 @@ bool is_baseline(const TextFile& file) {
 
 OutputFile baseline_output(const std::string& path) {
   std::error_code unknown;
-  if (std::filesystem::exists(path, unknown) && std::filesystem::file_size(path, unknown) > 0 &&
-      !is_baseline({path, ""}))
+  if (fs::exists(path, unknown) && fs::file_size(path, unknown) > 0 && !is_baseline({path, ""}))
     throw Error(path, "is not a baseline that wavecast saved, and would be overwritten",
                 "Choose another name.");
   return {"--baseline", path, is_baseline};
 }
 
+// What --gpu was given, with the file in it, if there is one, named from another folder.
+std::string gpu_seen_from(const std::string& gpu, const fs::path& from, const fs::path& to) {
+  std::error_code unknown;
+  const size_t end =
+      fs::exists(from / gpu, unknown) ? gpu.size() : std::min(gpu.find_first_of(":#"), gpu.size());
+  const fs::path file = from / gpu.substr(0, end);
+  const bool is_path = gpu.substr(0, end).find_first_of("/.") != std::string::npos;
+  if (!is_path || !fs::is_regular_file(file, unknown)) return gpu;
+  return fs::proximate(file, to, unknown).string() + gpu.substr(end);
+}
+
+fs::path folder_of(const std::string& file) { return fs::absolute(file).parent_path(); }
+
 Report save_baseline(const CheckRequest& request, const std::vector<InspectedKernel>& kernels,
-                     const std::vector<std::string>& gpus) {
+                     std::vector<std::string> gpus) {
+  for (std::string& gpu : gpus) gpu = gpu_seen_from(gpu, ".", folder_of(request.baseline));
   baseline_output(request.baseline).write(write_baseline(kernels, gpus));
   Report report;
   report.verdict =
@@ -141,7 +156,7 @@ Report save_baseline(const CheckRequest& request, const std::vector<InspectedKer
 Report run_check(const CheckRequest& request, const Host& host) {
   ShapeFile shapes(request.shapes, flags_table(request.flags));
   std::error_code unknown;
-  if (!request.update && !std::filesystem::exists(request.baseline, unknown))
+  if (!request.update && !fs::exists(request.baseline, unknown))
     throw Error(request.baseline, "there is no such baseline",
                 "Save one from a good build: run the same command with --update.");
   Inventory build = read_inventory(request.files);
@@ -156,6 +171,7 @@ Report run_check(const CheckRequest& request, const Host& host) {
 
   Inventory saved = request.update ? Inventory() : read_inventory({request.baseline});
   std::vector<std::string> names = request.gpu.name ? split(*request.gpu.name, ',') : shapes.gpus();
+  for (std::string& gpu : saved.gpus) gpu = gpu_seen_from(gpu, folder_of(request.baseline), ".");
   if (names.empty()) names = saved.gpus;
   std::vector<Placer::SharedGpu> gpus;
   for (const std::string& name : names)

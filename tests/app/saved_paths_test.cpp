@@ -43,9 +43,13 @@ TEST(SavedPaths, ATraceMovesWithItsSource) {
 
 TEST(SavedPaths, ABaselineHoldsNone) {
   const TemporaryFolder folder;
-  report_of(text("check {} --update --baseline {}", fs::absolute("tests/files/pair.cubin").string(),
-                 folder.path("base.json")));
-  EXPECT_TRUE(contains(read_text(folder.path("base.json")).text, "registers"));
+  const std::string check =
+      text("check {} --baseline {}", fs::absolute("tests/files/pair.cubin").string(),
+           folder.path("base.json"));
+  report_of(text("{} --update --gpu {}:sms=8,h200", check,
+                 folder.write("card.toml", read_text("data/gpus/h200.toml").text)));
+  EXPECT_TRUE(contains(read_text(folder.path("base.json")).text, R"(["card.toml:sms=8","h200"])"));
+  EXPECT_TRUE(report_of(check).passed);
   EXPECT_FALSE(contains(read_text(folder.path("base.json")).text, "\"/"));
 }
 
