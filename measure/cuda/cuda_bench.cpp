@@ -134,8 +134,8 @@ class CudaBench : public Bench {
     LoadedKernel kernel(run, stream());
     std::deque<DeviceMemory> originals;
     std::vector<CUdeviceptr> to_reset;
-    for (size_t i = 0; i < run.arguments.buffers.size(); ++i) {
-      const BufferRecipe& buffer = run.arguments.buffers[i];
+    for (size_t i = 0; i < kernel.recipes().size(); ++i) {
+      const BufferRecipe& buffer = kernel.recipes()[i];
       if (!buffer.reset) continue;
       upload(buffer, originals.emplace_back(buffer.bytes()).address());
       to_reset.push_back(kernel.buffers()[i].address());

@@ -27,11 +27,11 @@ LoadedKernel::LoadedKernel(const KernelRun& run, CUstream stream)
     : module_(load_module(run.cubin.data())),
       kernel_(module_.get(), run.entry, run.launch, stream) {
   std::vector<uint64_t> addresses;
-  for (const BufferRecipe& buffer : run.arguments.buffers) {
+  for (const BufferRecipe& buffer : run.arguments.buffers)
     addresses.push_back(buffers_.emplace_back(buffer.bytes()).address());
-    upload(buffer, addresses.back());
-  }
-  for (const BufferRecipe& symbol : run.arguments.symbols) {
+  placed_ = run.arguments.placed_at(addresses);
+  for (size_t i = 0; i < addresses.size(); ++i) upload(placed_.buffers[i], addresses[i]);
+  for (const BufferRecipe& symbol : placed_.symbols) {
     CUdeviceptr address = 0;
     size_t bytes = 0;
     check(driver().cuModuleGetGlobal(&address, &bytes, module_.get(), symbol.name.c_str()),

@@ -18,11 +18,14 @@ class LoadedKernel {
     kernel_.enqueue(argument_pointers_.data(), stream);
   }
   const std::deque<DeviceMemory>& buffers() const { return buffers_; }
+  // What those were filled with.
+  const std::vector<BufferRecipe>& recipes() const { return placed_.buffers; }
 
  private:
   Owned<CUmodule> module_;
   Kernel kernel_;
   std::deque<DeviceMemory> buffers_;
+  Arguments placed_;
   std::vector<std::vector<std::byte>> arguments_;
   std::vector<void*> argument_pointers_;
 };

@@ -52,6 +52,18 @@ long double element(const BufferField& field, uint64_t index, uint64_t count) {
   return field.low + range * (position + random_share(field, index) - 0.5) / (count - 1);
 }
 
+uint64_t element_bits(const BufferRecipe& buffer, const BufferField& field, uint64_t index) {
+  if (const std::optional<BufferField::Target>& target = field.target) {
+    return target->buffer_address + target->offset_bytes +
+           target->stride_bytes * encode(field.type, element(field, index, buffer.count));
+  }
+  if (buffer.array_pitch == 0) return encode(field.type, element(field, index, buffer.count));
+  if (index % buffer.array_pitch >= buffer.array_count) return 0;
+  BufferField own = field;
+  own.seed = mix_bits(field.seed + index / buffer.array_pitch);
+  return encode(field.type, element(own, index % buffer.array_pitch, buffer.array_count));
+}
+
 }  // namespace
 
 size_t size_of(ScalarType type) {
@@ -79,15 +91,14 @@ void BufferRecipe::read(uint64_t offset_bytes, std::span<std::byte> to) const {
   std::ranges::fill(to, std::byte{0});
   const uint64_t end_bytes = offset_bytes + to.size();
   for (const BufferField& field : fields) {
-    if (field.fill == Fill::zeros) continue;
+    if (field.fill == Fill::zeros && !field.target) continue;
     const size_t size = size_of(field.type);
     for (uint64_t index = offset_bytes / record_bytes; index * record_bytes < end_bytes; ++index) {
       const uint64_t start = index * record_bytes + field.offset_bytes;
       const uint64_t first = std::max(start, offset_bytes);
       const uint64_t last = std::min(start + size, end_bytes);
       if (first >= last) continue;
-      const uint64_t bits =
-          encode(field.type, element(field, index, count)) >> (8 * (first - start));
+      const uint64_t bits = element_bits(*this, field, index) >> (8 * (first - start));
       std::memcpy(&to[first - offset_bytes], &bits, last - first);
     }
   }
@@ -100,6 +111,18 @@ std::vector<std::byte> Argument::with_addresses(std::span<const uint64_t> buffer
     std::memcpy(&result[pointer.at], &address, sizeof address);
   }
   return result;
+}
+
+Arguments Arguments::placed_at(std::span<const uint64_t> buffer_addresses) const {
+  Arguments placed = *this;
+  for (std::vector<BufferRecipe>* recipes : {&placed.buffers, &placed.symbols}) {
+    for (BufferRecipe& recipe : *recipes) {
+      for (BufferField& field : recipe.fields) {
+        if (field.target) field.target->buffer_address = buffer_addresses[field.target->buffer];
+      }
+    }
+  }
+  return placed;
 }
 
 }  // namespace wavecast

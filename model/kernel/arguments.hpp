@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -37,6 +38,15 @@ struct BufferField {
   long double low = 0;  // Also the value of `constant`, and the chance of a 1 for `bernoulli`.
   long double high = 1;
   uint64_t seed = 0;
+
+  // For a pointer. Its fill then counts strides into another buffer, or into its own.
+  struct Target {
+    size_t buffer = 0;
+    uint64_t offset_bytes = 0;
+    uint64_t stride_bytes = 0;
+    uint64_t buffer_address = 0;  // Known once the arguments are placed.
+  };
+  std::optional<Target> target;
 };
 
 struct BufferRecipe {
@@ -46,6 +56,9 @@ struct BufferRecipe {
   std::vector<BufferField> fields;
   std::shared_ptr<const std::string> contents;  // From a file, in place of the fills.
   bool reset = false;                           // Refilled before each launch, untimed.
+  // For a batch of arrays, each filled on its own: the records in one, and from one to the next.
+  uint64_t array_count = 0;
+  uint64_t array_pitch = 0;
 
   uint64_t bytes() const { return count * record_bytes; }
   // Any range within the buffer.
@@ -69,6 +82,9 @@ struct Arguments {
   std::vector<Argument> parameters;
   std::vector<BufferRecipe> buffers;
   std::vector<BufferRecipe> symbols;  // For the constant and global variables of their names.
+
+  // With the addresses put into every buffer and symbol that holds pointers.
+  Arguments placed_at(std::span<const uint64_t> buffer_addresses) const;
 };
 
 }  // namespace wavecast

@@ -38,6 +38,43 @@ ScalarType loaded_type(const Program& program, size_t load) {
   return scalar_type(instruction.type());
 }
 
+// An address that comes from no parameter, but from a value loaded through one, shows a `T**`.
+void find_pointer_arrays(const Program& program, const Dataflow& flow,
+                         std::vector<ParameterGuess>& guesses) {
+  const auto parameter_of = [&](size_t at) -> std::optional<size_t> {
+    for (size_t i = 0; i < guesses.size(); ++i) {
+      if (flow.places[at] == place_of_buffer(program.global_variables + i)) return i;
+    }
+    return std::nullopt;
+  };
+  std::map<uint32_t, size_t> loaded_through;  // By register.
+  for (size_t at = 0; at < program.code.size(); ++at) {
+    const Instruction& instruction = program.code[at];
+    std::optional<size_t> origin;
+    const size_t inputs = instruction.is_memory() ? 1 : instruction.inputs.size();
+    for (size_t i = 0; i < inputs; ++i) {
+      if (!instruction.input(i).is_register()) continue;
+      const auto found =
+          loaded_through.find(program.register_id(instruction, instruction.input(i)));
+      if (found != loaded_through.end() && !origin) origin = found->second;
+    }
+    if (instruction.is_memory() && origin && !parameter_of(at) &&
+        instruction.space != Space::shared) {
+      ParameterGuess& guess = guesses[*origin];
+      if (!guess.is_pointer_array)
+        guess = {guess.bytes, true, false, loaded_type(program, at), true};
+      guess.is_read |= !instruction.is_store();
+    }
+    const Op op = instruction.op;
+    if (op == Op::ld) origin = parameter_of(at);
+    const bool keeps_address = op == Op::ld || op == Op::mov || op == Op::cvta || op == Op::add;
+    if (!origin || !keeps_address || instruction.type().bits != 64 || instruction.type().is_float())
+      continue;
+    for (const Operand result : instruction.results)
+      loaded_through[program.register_id(instruction, result)] = *origin;
+  }
+}
+
 }  // namespace
 
 std::vector<ParameterGuess> guess_parameters(const Program& program) {
@@ -66,6 +103,7 @@ std::vector<ParameterGuess> guess_parameters(const Program& program) {
       }
     }
   }
+  find_pointer_arrays(program, flow, guesses);
   return guesses;
 }
 

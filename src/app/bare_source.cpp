@@ -7,6 +7,17 @@
 #include "toolchain/kernel_names.hpp"
 
 namespace wavecast {
+namespace {
+
+// An axis along which there are blocks, but no threads.
+Starter::BatchAxis batch_axis_of(const trace::Program& program) {
+  using enum trace::Special;
+  if (program.reads(ctaid_z) && !program.reads(tid_z)) return Starter::BatchAxis::z;
+  if (program.reads(ctaid_y) && !program.reads(tid_y)) return Starter::BatchAxis::y;
+  return Starter::BatchAxis::none;
+}
+
+}  // namespace
 
 bool is_source(const std::string& path) {
   const std::string extension = lowercase(std::filesystem::path(path).extension().string());
@@ -41,10 +52,12 @@ Starter starter_for(const std::string& source, const SourceFlags& flags, const A
   if (!compiled->ptx.empty()) {
     const trace::Program& program = predictor.traces().tracer(*compiled).program();
     guesses = guess_parameters(program);
+    if (std::ranges::any_of(guesses, &ParameterGuess::is_pointer_array))
+      starter.batch_axis = batch_axis_of(program);
     // Cooperative groups read every axis, only to number the threads in one row.
     using enum trace::Special;
-    starter.is_planar =
-        program.reads(ctaid_y) && !(program.reads(ctaid_z) && program.reads(nctaid_y));
+    starter.is_planar = starter.batch_axis != Starter::BatchAxis::y && program.reads(ctaid_y) &&
+                        !(program.reads(ctaid_z) && program.reads(nctaid_y));
     starter.uses_dynamic_shared =
         std::ranges::any_of(program.variables, [](const trace::PlacedVariable& placed) {
           return placed.variable.space == trace::Space::shared && placed.variable.bytes == 0;

@@ -11,11 +11,15 @@ namespace wavecast {
 namespace {
 
 std::string buffer_key(const BufferRecipe& buffer) {
-  std::string key = text("{} {} {} {} {}", buffer.name, buffer.count, buffer.record_bytes,
-                         buffer.reset, buffer.contents ? hash_of(*buffer.contents) : "");
-  for (const BufferField& field : buffer.fields)
+  std::string key = text("{} {} {} {} {} {} {}", buffer.name, buffer.count, buffer.record_bytes,
+                         buffer.reset, buffer.array_count, buffer.array_pitch,
+                         buffer.contents ? hash_of(*buffer.contents) : "");
+  for (const BufferField& field : buffer.fields) {
     key += text(" {} {} {} {} {} {}", name_of(field.type), field.offset_bytes, name_of(field.fill),
                 field.low, field.high, field.seed);
+    if (const std::optional<BufferField::Target>& target = field.target)
+      key += text(" to {} {} {}", target->buffer, target->offset_bytes, target->stride_bytes);
+  }
   return key;
 }
 
@@ -34,6 +38,24 @@ Cache::Parts launch_key(const Launch& launch, const Arguments& arguments,
   for (const BufferRecipe& symbol : arguments.symbols)
     key.push_back("symbol " + buffer_key(symbol));
   return key;
+}
+
+// What `a` points to is `a[]`.
+void name_targets(const BufferRecipe& holder, const std::string& name, Arguments& all) {
+  for (const BufferField& field : holder.fields) {
+    if (field.target && all.buffers[field.target->buffer].name.empty())
+      all.buffers[field.target->buffer].name = name + "[]";
+  }
+}
+
+void name_targets(Arguments& all) {
+  for (size_t i = 0; i < all.parameters.size(); ++i) {
+    for (const Argument::Pointer& pointer : all.parameters[i].pointers) {
+      const BufferRecipe& holder = all.buffers[pointer.buffer];
+      name_targets(holder, holder.name.empty() ? text("argument {}", i + 1) : holder.name, all);
+    }
+  }
+  for (const BufferRecipe& symbol : all.symbols) name_targets(symbol, symbol.name, all);
 }
 
 }  // namespace
@@ -75,6 +97,7 @@ Arguments TraceStore::arguments(const CompiledKernel& compiled, const LaunchFile
       continue;
     all.buffers[argument.pointers[0].buffer].name = compiled.parameter_names[i];
   }
+  name_targets(all);
   std::vector<BufferRecipe> used;
   for (BufferRecipe& symbol : all.symbols) {
     const Node& node = *file.root().find("symbols")->find(symbol.name);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <numeric>
 
 #include "input/npy.hpp"
 #include "model/support/hash.hpp"
@@ -12,6 +13,8 @@ namespace wavecast {
 namespace {
 
 constexpr size_t pointer_bytes = 8;
+constexpr uint64_t allocation_alignment_bytes = 256;  // As cudaMalloc promises.
+constexpr Number most_batch_bytes = 1LL << 44;
 constexpr Bounds element_count = {1, 1LL << 40, true};
 constexpr Bounds member_length = {1, 4096, true};
 
@@ -35,8 +38,10 @@ Number number_or(const Node& table, std::string_view key, const Names& names, co
 }
 
 BufferField read_fill(const Node& table, const Names& names, uint64_t count, uint64_t seed) {
+  const bool is_pointer = table.find("points_to") != nullptr;
   BufferField field;
-  field.type = type_of(table);
+  field.type = is_pointer ? ScalarType::u64 : type_of(table);
+  if (is_pointer) field.fill = Fill::iota;
   field.seed =
       mix_bits(static_cast<uint64_t>(number_or(table, "seed", names, {0, 1e18L, true}, seed)));
   const Node* fill = table.find("fill");
@@ -45,8 +50,8 @@ BufferField read_fill(const Node& table, const Names& names, uint64_t count, uin
         at_place(fill->place(), [&] { return from_name<Fill>(fill->as_string(), "fill"); });
   if (fill == nullptr && table.find("value") != nullptr) field.fill = Fill::constant;
   const Bounds value_bounds = bounds_of(field.type);
-  const bool counts =
-      field.fill == Fill::iota || (field.fill == Fill::sorted && is_integer(field.type));
+  const bool counts = is_pointer || field.fill == Fill::iota ||
+                      (field.fill == Fill::sorted && is_integer(field.type));
   field.low = number_or(table, "min", names, value_bounds, 0);
   field.high =
       number_or(table, "max", names, bounds_of(field.type, true), counts ? field.low + count : 1);
@@ -74,6 +79,26 @@ BufferField read_fill(const Node& table, const Names& names, uint64_t count, uin
   return field;
 }
 
+bool holds_pointers(const Node& table) {
+  const Node* fields = table.find("fields");
+  return table.find("points_to") != nullptr ||
+         (fields != nullptr && std::ranges::any_of(fields->as_list(), [](const Node* field) {
+            return holds_pointers(*field);
+          }));
+}
+
+// From one array to as many of its kind, each aligned as an allocation of its own would be.
+void make_batch(const Node& table, uint64_t arrays, BufferRecipe& buffer) {
+  buffer.array_count = buffer.count;
+  buffer.array_pitch = round_up(
+      buffer.count, allocation_alignment_bytes /
+                        std::gcd<uint64_t>(allocation_alignment_bytes, buffer.record_bytes));
+  if (1.0L * arrays * buffer.array_pitch * buffer.record_bytes > most_batch_bytes)
+    throw table.error(text("{} such arrays take over 16 TiB", arrays),
+                      "This count is that of one array, not of them all.");
+  buffer.count = arrays * buffer.array_pitch;
+}
+
 class Packer {
  public:
   Packer(const LaunchFile& file, const Names& names) : file_(file), names_(names) {}
@@ -94,12 +119,13 @@ class Packer {
 
  private:
   BufferRecipe read_symbol(const Node& table) {
-    if (table.find("count") != nullptr || table.find("file") != nullptr) return read_buffer(table);
+    if (table.find("count") != nullptr || table.find("file") != nullptr)
+      return read_buffer(table, std::nullopt);
     Argument value;
     append(table, value);
     if (!value.pointers.empty())
       throw table.error("a symbol cannot hold a buffer's address",
-                        "Pass the buffer as an argument.");
+                        "Write it as an array of one pointer: { count = 1, points_to = { ... } }.");
     return {"",
             value.bytes.size(),
             1,
@@ -111,6 +137,8 @@ class Packer {
   // Lays the value out as C does, and returns its alignment.
   size_t append(const Node& table, Argument& to) {
     const bool is_buffer = table.find("count") != nullptr || table.find("file") != nullptr;
+    if (!is_buffer && table.find("points_to") != nullptr)
+      throw table.error("an array of pointers has no count", "Add count = the number of pointers.");
     if (!is_buffer && table.find("fields") != nullptr)
       return append_struct(*table.find("fields"), to);
     const bool is_pointer = is_buffer || table.find("alias") != nullptr || table.flag("null");
@@ -148,54 +176,101 @@ class Packer {
     return alignment;
   }
 
-  Argument::Pointer pointer_to(const Node& table, bool is_new, size_t at) {
-    std::vector<BufferRecipe>& buffers = result_.buffers;
-    size_t index = buffers.size();
-    if (is_new) {
-      buffers.push_back(read_buffer(table));
-    } else {
-      const Node& alias = *table.find("alias");
-      std::vector<std::string> known;
-      known.reserve(buffers.size());
-      for (const BufferRecipe& buffer : buffers) known.push_back(buffer.name);
-      index = static_cast<size_t>(std::ranges::find(known, alias.as_string()) - known.begin());
-      std::erase(known, "");
-      if (index == buffers.size() || alias.as_string().empty()) {
-        throw alias.error(text("no earlier buffer has name = \"{}\"", alias.as_string()),
-                          suggest(alias.as_string(), known));
-      }
-    }
-    const auto offset = static_cast<uint64_t>(number_or(
-        table, "offset", names_, {0, static_cast<Number>(buffers[index].count), true}, 0));
-    return {at, index, offset * buffers[index].record_bytes};
+  size_t buffer_named(const Node& alias) const {
+    std::vector<std::string> known;
+    known.reserve(result_.buffers.size());
+    for (const BufferRecipe& buffer : result_.buffers) known.push_back(buffer.name);
+    const auto found = std::ranges::find(known, alias.as_string());
+    if (found != known.end() && !found->empty()) return static_cast<size_t>(found - known.begin());
+    std::erase(known, "");
+    throw alias.error(text("no earlier buffer has name = \"{}\"", alias.as_string()),
+                      suggest(alias.as_string(), known));
   }
 
-  BufferRecipe read_buffer(const Node& table) const {
+  // It takes its place first, since its records may point to further buffers, or to each other.
+  size_t add_buffer(const Node& table) {
+    const size_t index = result_.buffers.size();
+    result_.buffers.push_back({table.string_or("name", "")});
+    BufferRecipe buffer = read_buffer(table, index);
+    result_.buffers[index] = std::move(buffer);
+    return index;
+  }
+
+  uint64_t offset_bytes(const Node& table, const BufferRecipe& buffer) const {
+    return buffer.record_bytes *
+           static_cast<uint64_t>(
+               number_or(table, "offset", names_, {0, static_cast<Number>(buffer.count), true}, 0));
+  }
+
+  Argument::Pointer pointer_to(const Node& table, bool is_new, size_t at) {
+    const size_t index = is_new ? add_buffer(table) : buffer_named(*table.find("alias"));
+    return {at, index, offset_bytes(table, result_.buffers[index])};
+  }
+
+  // `index` is its place among the buffers. A symbol has none.
+  BufferRecipe read_buffer(const Node& table, std::optional<size_t> index) {
     BufferRecipe buffer;
     buffer.name = table.string_or("name", "");
     buffer.reset = table.flag("reset");
     if (const Node* file = table.find("file")) return from_file(table, *file, std::move(buffer));
-    buffer.count = static_cast<uint64_t>(evaluate(*table.find("count"), names_, element_count));
+    buffer.count = static_cast<uint64_t>(
+        evaluate(table.require("count", "Add the number of elements, a file or an alias."), names_,
+                 element_count));
+    const size_t number = index.value_or(result_.buffers.size()) + result_.symbols.size();
     const Node* fields = table.find("fields");
     size_t alignment = 1;
+    std::vector<const Node*> members;
     for (const Node* member : fields == nullptr ? std::vector{&table} : fields->as_list()) {
       const auto length =
           static_cast<size_t>(number_or(*member, "length", names_, member_length, 1));
       for (size_t i = 0; i < length; ++i) {
-        BufferField field = read_fill(
-            *member, names_, buffer.count,
-            (result_.buffers.size() + result_.symbols.size()) << 20 | buffer.fields.size());
+        BufferField field =
+            read_fill(*member, names_, buffer.count, number << 20 | buffer.fields.size());
         const size_t size = size_of(field.type);
         field.offset_bytes = round_up(buffer.record_bytes, size);
         buffer.record_bytes = field.offset_bytes + size;
         alignment = std::max(alignment, size);
         buffer.fields.push_back(field);
+        members.push_back(member);
       }
     }
     if (buffer.fields.empty())
       throw table.error("'fields' is empty", "List the members of a record.");
     buffer.record_bytes = round_up(buffer.record_bytes, alignment);
+    if (index) result_.buffers[*index] = buffer;
+    for (size_t i = 0; i < members.size(); ++i) {
+      if (members[i]->find("points_to") != nullptr)
+        buffer.fields[i].target = read_target(*members[i], buffer.count);
+    }
     return buffer;
+  }
+
+  BufferField::Target read_target(const Node& member, uint64_t pointers) {
+    const Node& table = *member.find("points_to");
+    if (table.find("alias") == nullptr && holds_pointers(table))
+      throw table.error(
+          "what 'points_to' describes cannot hold pointers itself",
+          "Make that a buffer of its own with a name, and point to it with an alias.");
+    const Node* alias = table.find("alias");
+    const size_t index = alias != nullptr ? buffer_named(*alias) : add_buffer(table);
+    BufferRecipe& buffer = result_.buffers[index];
+    const uint64_t first_bytes = offset_bytes(table, buffer);
+    const Node* stride = member.find("stride");
+    if (stride == nullptr && alias == nullptr && !buffer.contents)
+      make_batch(table, pointers, buffer);
+    if (stride == nullptr && buffer.count % pointers != 0)
+      throw table.error(
+          text("{} elements cannot be shared evenly among {} pointers", buffer.count, pointers),
+          "Add stride = the number of elements from one pointer to the next.");
+    const Number elements = stride != nullptr ? evaluate(*stride, names_, {0, 1LL << 40, true})
+                                              : static_cast<Number>(buffer.count / pointers);
+    const Number last_bytes = first_bytes + elements * buffer.record_bytes * (pointers - 1);
+    if (member.find("max") == nullptr && last_bytes > buffer.bytes())
+      throw table.error(
+          text("the last of {} pointers lies past the end of these {} elements", pointers,
+               buffer.count),
+          "With a stride, the count is that of the whole buffer that they point into.");
+    return {index, first_bytes, static_cast<uint64_t>(elements) * buffer.record_bytes};
   }
 
   BufferRecipe from_file(const Node& table, const Node& file, BufferRecipe buffer) const {
@@ -229,8 +304,15 @@ class Packer {
 void check_argument_keys(const Node& args) {
   for (const Node* table : args.as_list()) {
     table->allow_only({"name", "type", "value", "count", "fill", "min", "max", "p", "seed", "file",
-                       "reset", "null", "alias", "offset", "fields", "length"});
-    if (const Node* fields = table->find("fields")) check_argument_keys(*fields);
+                       "reset", "null", "alias", "offset", "fields", "length", "points_to",
+                       "stride"});
+    for (const char* key : {"fields", "points_to"}) {
+      if (const Node* inner = table->find(key)) check_argument_keys(*inner);
+    }
+    if (table->find("stride") != nullptr && table->find("points_to") == nullptr)
+      throw table->find("stride")->error(
+          "'stride' is the distance between pointers, and these are none",
+          "Put it beside 'points_to', not inside it.");
   }
 }
 

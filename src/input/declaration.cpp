@@ -86,6 +86,11 @@ void read_parameter(Words words, KernelParameter& parameter) {
   parameter.is_pointer =
       parameter.bytes == sizeof(uint64_t) && (parameter.is_pointer || has("*") || has("["));
   parameter.is_read |= has("const");
+  if (parameter.is_pointer && !parameter.is_pointer_array && !has("(") &&
+      std::ranges::count(words, "*") + (has("[") ? 1 : 0) == 2 && has("*")) {
+    parameter.is_pointer_array = true;
+    parameter.type.reset();
+  }
   words.erase(std::ranges::find_if(
                   words, [](const std::string& word) { return word == "=" || word == "["; }),
               words.end());

@@ -58,9 +58,11 @@ std::vector<std::string> names_used_by(const Node& node) {
 
 void add_argument_numbers(const Node& arguments, std::vector<const Node*>& numbers) {
   for (const Node* argument : arguments.as_list()) {
-    for (const char* key : {"value", "count", "min", "max", "p"})
+    for (const char* key : {"value", "count", "min", "max", "p", "stride"})
       numbers.push_back(argument->find(key));
-    if (const Node* fields = argument->find("fields")) add_argument_numbers(*fields, numbers);
+    for (const char* key : {"fields", "points_to"}) {
+      if (const Node* inner = argument->find(key)) add_argument_numbers(*inner, numbers);
+    }
   }
 }
 

@@ -10,6 +10,10 @@ namespace {
 constexpr int usual_elements = 1 << 20;
 constexpr int usual_side = 2048;
 constexpr int64_t boundless_elements = int64_t{1} << 36;
+constexpr int usual_batch = 16;
+// For arrays of pointers, whose product must still fit the address space.
+constexpr int64_t boundless_batch = 1 << 16;
+constexpr int64_t boundless_array_elements = 1 << 23;
 
 // Random values there would give every row of a sparse matrix a third of all its entries.
 bool holds_row_offsets(const KernelParameter& parameter) {
@@ -23,7 +27,7 @@ bool holds_row_offsets(const KernelParameter& parameter) {
 }
 
 std::string argument_line(const KernelParameter& parameter, const std::string& elements,
-                          const std::string& size) {
+                          const std::string& size, const std::string& batch) {
   const std::string name = "name = " + toml_string(parameter.name);
   if (!parameter.is_pointer && !parameter.type) {
     const std::vector<std::string> zeros(parameter.bytes, "0");
@@ -38,7 +42,7 @@ std::string argument_line(const KernelParameter& parameter, const std::string& e
     return text("{{ {}, value = {} }},", head,
                 values.size() == 1 ? values[0] : "[" + join(values, ", ") + "]");
   }
-  if (holds_row_offsets(parameter) && elements == size)
+  if (holds_row_offsets(parameter) && !parameter.is_pointer_array && elements == size)
     return text("{{ {}, count = \"{} + 1\", fill = \"offsets\", max = \"{}\" }},", head, elements,
                 size);
   const std::string count =
@@ -46,8 +50,11 @@ std::string argument_line(const KernelParameter& parameter, const std::string& e
   const std::string most = !is_integer(type)   ? ""
                            : size_of(type) < 4 ? ", max = 128"
                                                : text(", max = \"{}\"", size);
-  return text("{{ {}, count = \"{}\"{} }},", head, count,
-              parameter.is_read ? ", fill = \"uniform\"" + most : "");
+  const std::string contents =
+      text("count = \"{}\"{}", count, parameter.is_read ? ", fill = \"uniform\"" + most : "");
+  if (!parameter.is_pointer_array) return text("{{ {}, {} }},", head, contents);
+  return text("{{ {}, count = \"{}\", points_to = {{ type = \"{}\", {} }} }},", name, batch,
+              name_of(type), contents);
 }
 
 std::optional<std::string> integer_called(const Starter& starter,
@@ -60,6 +67,10 @@ std::optional<std::string> integer_called(const Starter& starter,
   return std::nullopt;
 }
 
+bool has_pointer_array(const Starter& starter) {
+  return std::ranges::any_of(starter.parameters, &KernelParameter::is_pointer_array);
+}
+
 // How threads cover the problem.
 struct Cover {
   std::string size;
@@ -68,6 +79,7 @@ struct Cover {
   std::string shape_lines;
   std::string param_lines;
   std::string tune_lines;
+  std::string batch;  // How many pointers an array of them has.
 };
 
 Cover cover_of(const Starter& starter) {
@@ -76,14 +88,27 @@ Cover cover_of(const Starter& starter) {
     return name;
   };
   const std::string size = size_parameter(starter.parameters).value_or(unused("n"));
+  const std::optional<std::string> own_batch = integer_called(
+      starter,
+      {"batch", "batches", "batch_size", "batchsize", "batch_count", "batchcount", "num_batches"});
+  const std::string batch = own_batch.value_or(unused("batch"));
+  const std::string batch_line =
+      !own_batch && has_pointer_array(starter) ? text("{} = {}\n", batch, usual_batch) : "";
+  const auto grid_line = [&](std::vector<std::string> axes) {
+    if (starter.batch_axis == Starter::BatchAxis::z) axes.resize(2, "1");
+    if (starter.batch_axis != Starter::BatchAxis::none) axes.push_back(batch);
+    for (std::string& axis : axes) axis = toml_string(axis);
+    return text("grid = {}\n", axes.size() == 1 ? axes[0] : "[" + join(axes, ", ") + "]");
+  };
   if (!starter.is_planar) {
     const std::string threads = unused("threads");
     return {size,
             size,
             threads,
-            text("block = \"{0}\"\ngrid = \"ceil({1} / {0})\"\n", threads, size),
-            threads + " = 256\n",
-            threads + " = [64, 128, 256, 512, 1024]\n"};
+            text("block = \"{}\"\n", threads) + grid_line({text("ceil({} / {})", size, threads)}),
+            batch_line + threads + " = 256\n",
+            threads + " = [64, 128, 256, 512, 1024]\n",
+            batch};
   }
   const std::string width =
       integer_called(starter, {"width", "w", "cols", "nx", "n"}).value_or(size);
@@ -94,10 +119,11 @@ Cover cover_of(const Starter& starter) {
   return {width,
           text("{} * {}", width, height),
           text("{} * {}", x, y),
-          text("block = [\"{0}\", \"{1}\"]\ngrid = [\"ceil({2} / {0})\", \"ceil({3} / {1})\"]\n", x,
-               y, width, height),
-          text("{} = 16\n{} = 16\n", x, y),
-          text("{} = [16, 32, 64, 128]\n{} = [2, 4, 8, 16]\n", x, y)};
+          text("block = [\"{}\", \"{}\"]\n", x, y) +
+              grid_line({text("ceil({} / {})", width, x), text("ceil({} / {})", height, y)}),
+          batch_line + text("{} = 16\n{} = 16\n", x, y),
+          text("{} = [16, 32, 64, 128]\n{} = [2, 4, 8, 16]\n", x, y),
+          batch};
 }
 
 bool is_side(const KernelParameter& parameter) {
@@ -119,6 +145,9 @@ std::optional<std::string> size_parameter(const std::vector<KernelParameter>& pa
   for (const KernelParameter& parameter : parameters) {
     if (!is_integer_scalar(parameter) || parameter.bytes < 4) continue;
     const std::string name = lowercase(parameter.name);
+    if (name.find("batch") != std::string::npos &&
+        std::ranges::any_of(parameters, &KernelParameter::is_pointer_array))
+      continue;
     if (name == "n" || name == "size" || name == "count" || name.starts_with("len") ||
         name.starts_with("num"))
       return parameter.name;
@@ -141,18 +170,21 @@ std::string write_starter_file(const Starter& starter) {
   if (starter.uses_dynamic_shared)
     file += text("dynamic_shared = \"16 * {}\"  # A guess, in bytes.\n", cover.threads);
   file += "args = [\n";
-  for (const KernelParameter& parameter : starter.parameters)
-    file +=
-        "  " +
-        argument_line(
-            parameter,
-            starter.boundless_buffers ? std::to_string(boundless_elements) : cover.elements, size) +
-        "\n";
+  for (const KernelParameter& parameter : starter.parameters) {
+    const int64_t boundless =
+        parameter.is_pointer_array ? boundless_array_elements : boundless_elements;
+    file += text("  {}\n", starter.boundless_buffers
+                               ? argument_line(parameter, std::to_string(boundless), size,
+                                               std::to_string(boundless_batch))
+                               : argument_line(parameter, cover.elements, size, cover.batch));
+  }
   file += text("]\n\n[params]\n{} = {}\n", size, starter.is_planar ? usual_side : usual_elements);
   for (const KernelParameter& parameter : starter.parameters) {
     if (!parameter.is_pointer && parameter.type && parameter.name != size)
       file += text("{} = {}\n", parameter.name,
-                   starter.is_planar && is_side(parameter) ? usual_side : 1);
+                   parameter.name == cover.batch && has_pointer_array(starter) ? usual_batch
+                   : starter.is_planar && is_side(parameter)                   ? usual_side
+                                                                               : 1);
   }
   file += cover.param_lines;
   if (!starter.defines.empty()) file += "\n[defines]\n";

@@ -11,6 +11,9 @@ struct Starter {
   std::vector<KernelParameter> parameters;
   bool uses_dynamic_shared = false;
   bool is_planar = false;  // Its grid has rows as well as columns.
+  // With arrays of pointers: the axis of the grid that seems to choose among them, if one does.
+  enum class BatchAxis { none, y, z };
+  BatchAxis batch_axis = BatchAxis::none;
   // Buffers so large that no index leaves them, in place of ones with an element for each thread.
   bool boundless_buffers = false;
   std::vector<std::string> include_folders;

@@ -145,8 +145,13 @@ Error BlockMemory::stray(const WarpAccess& access, const Part& part, size_t lane
         text("outside its {} memory", part.space == Space::constant ? "constant" : "local"),
         "Check the index, and the data that it comes from.");
   if (buffer_at(address) >= state_.buffers.size())
-    return fault(text("at {:#x}, which is in no buffer", address),
-                 "Pass a buffer for that pointer: give its argument a count.");
+    return fault(
+        text("at {:#x}, which is in no buffer", address),
+        (state_.flow.address_sources[access.instruction] & from_data) != 0
+            ? "If that pointer is loaded from a buffer, say what the buffer's pointers point to: "
+              "{ count = 64, points_to = { type = \"f32\", count = \"n\" } }. If it is an "
+              "argument, give it a count."
+            : "Pass a buffer for that pointer: give its argument a count.");
   const BufferRecipe& buffer = state_.buffers[buffer_at(address)];
   const auto offset = static_cast<int64_t>(address - buffer_address(buffer_at(address)));
   const auto size = static_cast<int64_t>(buffer.record_bytes);

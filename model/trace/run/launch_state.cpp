@@ -48,20 +48,20 @@ LaunchState::LaunchState(const Program& of_program, const Launch& of_launch,
       needed(program.blocks.size()),
       machine_bytes(program.code.size()),
       windows(program.loops.size()) {
+  std::vector<uint64_t> addresses;
+  for (size_t i = 0; i < arguments.buffers.size(); ++i)
+    addresses.push_back(buffer_address(program.global_variables + i));
+  const Arguments filled = arguments.placed_at(addresses);
   for (const PlacedVariable& placed : program.variables) {
     const Variable& variable = placed.variable;
     if (variable.space == Space::global) {
-      buffers.push_back(contents_of(variable, arguments));
+      buffers.push_back(contents_of(variable, filled));
     } else if (variable.space != Space::shared && variable.bytes > 0) {
-      contents_of(variable, arguments)
+      contents_of(variable, filled)
           .read(0, std::span(constants).subspan(placed.address, variable.bytes));
     }
   }
-  std::vector<uint64_t> addresses;
-  for (const BufferRecipe& buffer : arguments.buffers) {
-    addresses.push_back(buffer_address(buffers.size()));
-    buffers.push_back(buffer);
-  }
+  buffers.insert(buffers.end(), filled.buffers.begin(), filled.buffers.end());
   const std::vector<Slot>& slots = program.functions[0].parameters;
   for (size_t i = 0; i < slots.size(); ++i) {
     parameters.resize(slots[i].offset + slots[i].bytes);
