@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "model/trace/compute/step.hpp"
+#include "model/trace/compute/wide.hpp"
 
 namespace wavecast::trace {
 namespace {
@@ -114,19 +115,33 @@ Bits in_one_lane(const Step& step, Bits a, Bits b, Bits c, Bits d) {
   return inside ? 1 : 0;
 }
 
-// Packs several registers into one, or takes one apart.
+// Packs several registers into one, takes one apart, or does both for a vector or 128 bits.
 void move_parts(const Step& step) {
   const Instruction& instruction = step.instruction;
-  const size_t parts = std::max(instruction.inputs.size(), instruction.results.size());
-  const auto bits = static_cast<unsigned>(instruction.type().bits / parts);
-  const Lanes whole = step.gather([&](size_t lane) {
-    if (instruction.inputs.size() == 1) return step.in(0)[lane];
-    Bits packed = 0;
-    for (size_t i = 0; i < parts; ++i) packed |= low_bits(step.in(i)[lane], bits) << i * bits;
-    return packed;
+  const size_t inputs = instruction.inputs.size();
+  const size_t results = instruction.results.size();
+  const size_t all_bits = size_t{8} * instruction.type().bytes() * instruction.vector;
+  constexpr size_t most_parts = 4;
+  std::array<Lanes, most_parts> parts{};
+  for_each_lane(step.mask, [&](size_t lane) {
+    WideBits whole = 0;
+    for (size_t i = 0; i < inputs; ++i) {
+      const auto bits = static_cast<unsigned>(all_bits / inputs);
+      whole |= WideBits{low_bits(step.in(i)[lane], bits)} << i * bits;
+    }
+    for (size_t i = 0; i < results; ++i)
+      parts.at(i)[lane] = static_cast<Bits>(whole >> i * (all_bits / results));
   });
-  for (size_t i = 0; i < instruction.results.size(); ++i)
-    step.write(i, step.gather([&](size_t lane) { return whole[lane] >> i * bits; }));
+  for (size_t i = 0; i < results; ++i) step.write(i, parts.at(i));
+}
+
+// `lop3.or` and `lop3.and` also say whether their result is other than zero.
+void test_result(const Step& step, const Lanes& values, LaneMask other) {
+  step.write(1, step.gather([&](size_t lane) {
+    const bool is_set = low_bits(values[lane], 32) != 0;
+    const bool is_other = (other >> lane & 1) != 0;
+    return step.has(Modifier::bit_and) ? is_set && is_other : is_set || is_other;
+  }));
 }
 
 }  // namespace
@@ -167,10 +182,13 @@ void compute_bits(const Step& step) {
       return step.map([=](Bits a, Bits, Bits) { return (a ^ flip_a) + offset; });
     default: break;
   }
-  step.write(0, step.gather([&](size_t lane) {
+  const Lanes values = step.gather([&](size_t lane) {
     return in_one_lane(step, step.in(0)[lane], step.in(1)[lane], step.in(2)[lane],
                        step.in(3)[lane]);
-  }));
+  });
+  if (instruction.op == Op::lop3 && instruction.results.size() > 1)
+    test_result(step, values, step.registers.lanes_where(instruction.input(4)));
+  step.write(0, values);
 }
 
 }  // namespace wavecast::trace

@@ -1,7 +1,8 @@
 // Instructions whose lanes exchange values.
 #include <algorithm>
+#include <cmath>
 
-#include "model/trace/compute/step.hpp"
+#include "model/trace/compute/float_format.hpp"
 
 namespace wavecast::trace {
 namespace {
@@ -55,7 +56,24 @@ void match(const Step& step) {
   step.write(1, all_same);
 }
 
+// NaNs are passed over, unless .NaN makes one of them the result. -0 is less than 0.
+uint64_t reduce_floats(const Step& step, LaneMask lanes) {
+  const Type type = step.instruction.type();
+  double result = NAN;
+  bool has_nan = false;
+  for_each_lane(lanes, [&](size_t lane) {
+    double value = decode_float(step.in(0)[lane], type);
+    if (step.has(Modifier::abs)) value = std::abs(value);
+    has_nan |= std::isnan(value);
+    if (std::isnan(value)) return;
+    const bool is_less = value < result || (value == result && std::signbit(value));
+    if (std::isnan(result) || is_less == step.has(Modifier::min)) result = value;
+  });
+  return encode_float(has_nan && step.has(Modifier::nan) ? NAN : result, type);
+}
+
 int64_t reduce(const Step& step, LaneMask lanes) {
+  if (step.instruction.type().is_float()) return static_cast<int64_t>(reduce_floats(step, lanes));
   std::optional<int64_t> result;
   for_each_lane(lanes, [&](size_t lane) {
     const auto value =

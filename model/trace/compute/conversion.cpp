@@ -3,16 +3,13 @@
 #include <cmath>
 
 #include "model/trace/compute/float_format.hpp"
+#include "model/trace/compute/wide.hpp"
 
 namespace wavecast::trace {
 namespace {
 
-__extension__ using Wide = __int128;
-
 Wide saturated(Wide value, Type type) {
-  const Wide values = Wide{1} << type.bits;
-  return type.is_signed() ? std::clamp(value, -values / 2, values / 2 - 1)
-                          : std::clamp<Wide>(value, 0, values - 1);
+  return trace::saturated(value, type.bits, type.is_signed());
 }
 
 Wide whole_value(uint64_t bits, Type type) {

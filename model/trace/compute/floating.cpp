@@ -110,8 +110,11 @@ void compute_float(const Step& step) {
   const Rounding rounding = rounding_of(step.instruction);
   const bool flushes = step.has(Modifier::ftz);
   const bool saturates = step.has(Modifier::sat);
+  // In mixed precision, all inputs but the last are of a second, narrower type.
+  const Type narrow = step.instruction.types[1];
+  const size_t narrow_inputs = narrow.is_float() ? step.instruction.inputs.size() - 1 : 0;
   if ((op <= Op::div || op == Op::fma) && rounding == Rounding::nearest && !flushes && !saturates &&
-      type.elements == 1) {
+      type.elements == 1 && narrow_inputs == 0) {
     if (type.kind == Type::Kind::f32) return compute_plain<float, uint32_t>(step);
     if (type.kind == Type::Kind::f64) return compute_plain<double, uint64_t>(step);
   }
@@ -121,7 +124,8 @@ void compute_float(const Step& step) {
     uint64_t packed = 0;
     for (unsigned shift = 0; shift < type.bits * type.elements; shift += type.bits) {
       const auto input = [&](size_t index) {
-        const double value = decode_float(step.in(index)[lane] >> shift, type);
+        const double value =
+            decode_float(step.in(index)[lane] >> shift, index < narrow_inputs ? narrow : type);
         return flushes ? flushed(value, type) : value;
       };
       double result = evaluate(step, type, rounding, input(0), input(1), input(2));

@@ -2,12 +2,10 @@
 #include <algorithm>
 
 #include "model/trace/compute/step.hpp"
+#include "model/trace/compute/wide.hpp"
 
 namespace wavecast::trace {
 namespace {
-
-__extension__ using Wide = __int128;
-__extension__ using WideBits = unsigned __int128;
 
 Wide value_of(uint64_t bits, Type type) {
   return type.is_signed() ? Wide{sign_extended(bits, type.bits)} : Wide{low_bits(bits, type.bits)};
@@ -104,7 +102,7 @@ void compute_integer(const Step& step) {
     for (unsigned shift = 0; shift < type.bits * type.elements; shift += type.bits) {
       Wide value = one_element(step, type, step.in(0)[lane] >> shift, step.in(1)[lane] >> shift,
                                step.in(2)[lane] >> shift);
-      if (saturates) value = std::clamp<Wide>(value, INT32_MIN, INT32_MAX);
+      if (saturates) value = saturated(value, type.bits, type.is_signed());
       if (step.has(Modifier::relu)) value = std::max<Wide>(value, 0);
       packed |= low_bits(static_cast<uint64_t>(value), type.bits) << shift;
     }

@@ -8,6 +8,8 @@ bool compute(const Step& step) {
     compute_comparison(step);
   } else if (op == Op::cvt) {
     compute_conversion(step);
+  } else if (op == Op::video) {
+    compute_video(step);
   } else if (op >= Op::movmatrix) {
     return compute_matrix(step);
   } else if (op >= Op::shfl) {

@@ -92,6 +92,7 @@ void compute_bits(const Step& step);
 void compute_float(const Step& step);
 void compute_comparison(const Step& step);
 void compute_conversion(const Step& step);
+void compute_video(const Step& step);
 void compute_collective(const Step& step);
 bool compute_matrix(const Step& step);
 

@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "model/support/math.hpp"
+#include "model/trace/ptx/forms.hpp"
 
 namespace wavecast::trace {
 namespace {
@@ -37,12 +38,13 @@ struct Meaning {
   uint64_t offset = 0;
   uint64_t bytes = 0;
   std::optional<Space> space;  // For a variable of the frame, or a parameter of the kernel.
+  uint32_t parts = 1;          // A vector or a 128-bit register is this many, from `operand` on.
 };
 
 struct Scope {
   struct Family {
     uint64_t count = 0;
-    uint8_t bits = 0;
+    Variable each;
   };
   size_t parent = 0;
   size_t depth = 0;
@@ -51,6 +53,18 @@ struct Scope {
       families;  // %r<9> gets registers only as they are used.
   std::map<std::string_view, uint32_t> labels;
 };
+
+struct Decoded {
+  Instruction instruction;
+  OperandCounts counts;
+};
+
+Decoded decoded(std::string_view name) {
+  Instruction instruction = decode_name(name);
+  const std::optional<OperandCounts> counts = operand_counts(instruction);
+  if (!counts) instruction.op = Op::unknown;
+  return {std::move(instruction), counts.value_or(OperandCounts{})};
+}
 
 class Reader {
  public:
@@ -120,12 +134,20 @@ class Reader {
     return *carry_;
   }
 
-  static uint8_t bits_of(Type type) { return static_cast<uint8_t>(type.bits * type.elements); }
+  Meaning new_registers(const Variable& variable) {
+    constexpr uint64_t most_parts = 4;
+    const auto bits = static_cast<uint8_t>(variable.type.bits * variable.type.elements);
+    Meaning meaning = {new_register(bits)};
+    for (; meaning.parts < std::min(variable.bytes / variable.type.bytes(), most_parts);
+         ++meaning.parts)
+      new_register(bits);
+    return meaning;
+  }
 
   Meaning declare(const Variable& variable) {
     Meaning meaning;
     if (variable.is_register) {
-      meaning.operand = new_register(bits_of(variable.type));
+      meaning = new_registers(variable);
     } else if (variable.space == Space::local || variable.space == Space::param) {
       uint64_t& frame_bytes = body_.function.frame_bytes;
       meaning = {frame_base, round_up(frame_bytes, variable.alignment), variable.bytes,
@@ -151,8 +173,7 @@ class Reader {
     do {
       const Variable variable = read_declarator(lexer_, attributes);
       if (lexer_.accept("<")) {
-        scopes_[scope_].families[variable.name] = {lexer_.take_count(UINT32_MAX),
-                                                   bits_of(variable.type)};
+        scopes_[scope_].families[variable.name] = {lexer_.take_count(UINT32_MAX), variable};
         lexer_.expect(">");
       } else {
         declare(variable);
@@ -171,9 +192,35 @@ class Reader {
         return known->second;
       const auto family = scope.families.find(name.substr(0, stem));
       if (family != scope.families.end() && number < family->second.count)
-        return scope.names[std::string(name)] = {new_register(family->second.bits)};
+        return scope.names[std::string(name)] = new_registers(family->second.each);
       if (at == 0) return std::nullopt;
     }
+  }
+
+  // A register with a dot: one element of a vector, or the bytes that a video instruction takes.
+  std::optional<Meaning> find_part(std::string_view name, Instruction& user) {
+    const size_t dot = name.find('.');
+    std::optional<Meaning> whole =
+        dot == std::string_view::npos ? std::nullopt : find_local(name.substr(0, dot));
+    if (!whole || !whole->operand.is_register()) return std::nullopt;
+    const std::string_view suffix = name.substr(dot + 1);
+    if (whole->parts > 1 && suffix.size() == 1) {
+      const size_t element =
+          std::min(std::string_view("xyzw").find(suffix), std::string_view("rgba").find(suffix));
+      if (element >= whole->parts) return std::nullopt;
+      whole->operand.index += static_cast<uint32_t>(element);
+      return Meaning{whole->operand};
+    }
+    const bool of_result = user.results.empty();
+    const std::optional<Selector> selector = selector_named(suffix, user.video, of_result);
+    if (user.op != Op::video || !selector || user.inputs.size() > 1) {
+      user.op = Op::unknown;
+    } else {
+      (of_result             ? user.video.result
+       : user.inputs.empty() ? user.video.a
+                             : user.video.b) = *selector;
+    }
+    return whole;
   }
 
   Meaning read_meaning(Instruction& user, Type literal_type) {
@@ -182,6 +229,7 @@ class Reader {
     const Lexer before = lexer_;
     const std::string_view name = lexer_.take_name();
     if (const std::optional<Meaning> local = find_local(name)) return *local;
+    if (const std::optional<Meaning> part = find_part(name, user)) return *part;
     if (name == "_") return {new_register(64)};
     if (name == "WARP_SZ") return {linker_.constant(warp_lanes)};
     if (const std::optional<Special> special = special_named(name))
@@ -201,15 +249,29 @@ class Reader {
     return lexer_.take_literal().bits;
   }
 
+  // Before a number, a minus is part of it.
+  bool accept_minus(Instruction& instruction) {
+    Lexer ahead = lexer_;
+    if (!ahead.accept("-") || ahead.at_number()) return false;
+    lexer_ = ahead;
+    if (instruction.op != Op::video || instruction.video.kind != Video::Kind::mad)
+      instruction.op = Op::unknown;
+    return true;
+  }
+
   void read_value(Instruction& instruction, std::vector<Operand>& to) {
-    const bool negated = lexer_.accept("!");
+    const bool negated = lexer_.accept("!") || (lexer_.peek() == "-" && accept_minus(instruction));
     const bool second_type = instruction.op == Op::cvt || instruction.op == Op::set;
     const Meaning meaning = read_meaning(instruction, instruction.types[second_type ? 1 : 0]);
     to.push_back(meaning.operand);
     to.back().negated = negated;
+    for (uint32_t part = 1; part < meaning.parts; ++part)
+      to.push_back({Operand::Bank::reg, false, meaning.operand.index + part});
     // Only `mov` and `cvta` can take an address, and they add this to it.
     const uint64_t offset = meaning.offset + read_displacement();
-    if (offset != 0) instruction.offsets[0] = static_cast<int64_t>(offset);
+    if (offset == 0) return;
+    instruction.offsets[0] = static_cast<int64_t>(offset);
+    if (instruction.op != Op::mov && instruction.op != Op::cvta) instruction.op = Op::unknown;
   }
 
   void read_address(Instruction& instruction) {
@@ -224,12 +286,13 @@ class Reader {
     lexer_.expect("]");
   }
 
-  void read_operands(Instruction& instruction) {
+  void read_operands(Instruction& instruction, const OperandCounts& counts) {
+    const bool starts_with_result = has_result(instruction);
     size_t groups = 0;
     for (bool first = true; lexer_.peek() != ";"; first = false) {
       if (!first) lexer_.expect(",");
       std::vector<Operand>& to =
-          first && has_result(instruction) ? instruction.results : instruction.inputs;
+          first && starts_with_result ? instruction.results : instruction.inputs;
       const size_t before = instruction.inputs.size();
       if (lexer_.accept("[")) {
         read_address(instruction);
@@ -245,6 +308,7 @@ class Reader {
       if (instruction.inputs.size() > before && groups < instruction.groups.size())
         instruction.groups[groups++] = static_cast<uint8_t>(instruction.inputs.size() - before);
     }
+    if (!counts.allows(instruction)) instruction.op = Op::unknown;
     if (instruction.op == Op::unknown)
       std::erase_if(instruction.results, [](Operand one) { return !one.is_register(); });
     if (!std::ranges::all_of(instruction.results, &Operand::is_register))
@@ -313,8 +377,8 @@ class Reader {
     const std::string_view name = lexer_.take_name();
     if (lexer_.accept(":")) return read_label(name);
     const auto [known, is_new] = decoded_.try_emplace(name);
-    if (is_new) known->second = decode_name(name);
-    Instruction instruction = located(known->second, line);
+    if (is_new) known->second = decoded(name);
+    Instruction instruction = located(known->second.instruction, line);
     if (!guarded.inputs.empty()) instruction.guard = guarded.inputs[0];
     if (instruction.op == Op::call) {
       read_call(instruction);
@@ -325,7 +389,7 @@ class Reader {
       jumps_.push_back(
           {static_cast<uint32_t>(body_.code.size()), lexer_.take_name(), scope_, place});
     } else {
-      read_operands(instruction);
+      read_operands(instruction, known->second.counts);
     }
     lexer_.expect(";");
     body_.code.push_back(std::move(instruction));
@@ -359,7 +423,7 @@ class Reader {
   std::optional<Operand> carry_;
   std::vector<Jump> jumps_;
   std::map<std::string_view, std::vector<std::string_view>> tables_;
-  std::map<std::string_view, Instruction> decoded_;
+  std::map<std::string_view, Decoded> decoded_;
 };
 
 }  // namespace

@@ -10,7 +10,7 @@ namespace {
 constexpr std::string_view op_names =
     "add sub mul mad div abs neg min max set setp slct "
     "rem mul24 mad24 sad addc subc madc popc clz bfind brev bfe bfi fns bmsk szext "
-    "dp4a dp2a and or xor not cnot lop3 shf shl shr prmt selp mov cvta isspacep "
+    "dp4a dp2a and or xor not cnot lop3 shf shl shr prmt selp mov cvta isspacep - "
     "fma rcp sqrt rsqrt sin cos lg2 ex2 tanh copysign testp cvt "
     "shfl vote match redux activemask elect movmatrix mma - "
     "ld st atom red - ldmatrix stmatrix - - "
@@ -21,7 +21,7 @@ constexpr std::string_view modifier_names =
     "lo hi wide cc sat satfinite relu ftz approx full NaN abs xorsign "
     "rn rna rz rm rp rni rzi rmi rpi "
     "and or xor add inc dec min max exch cas popc "
-    "l r clamp wrap shiftamt to pack "
+    "l r clamp wrap shiftamt to pack po shr7 shr15 "
     "finite infinite number notanumber normal subnormal "
     "up down bfly idx all any uni ballot arrive red "
     "f4e b4e rc8 ecl ecr rc16 "
@@ -73,6 +73,42 @@ Op op_named(std::string_view name) {
   return index ? static_cast<Op>(*index) : Op::unknown;
 }
 
+std::optional<Video> video_named(std::string_view name) {
+  using enum Video::Kind;
+  constexpr auto kinds =
+      std::to_array<std::pair<std::string_view, Video::Kind>>({{"vadd", add},
+                                                               {"vsub", sub},
+                                                               {"vavrg", avrg},
+                                                               {"vabsdiff", absdiff},
+                                                               {"vmin", min},
+                                                               {"vmax", max},
+                                                               {"vshl", shl},
+                                                               {"vshr", shr},
+                                                               {"vset", set},
+                                                               {"vmad", mad}});
+  const uint8_t ways = name.ends_with('2') ? 2 : name.ends_with('4') ? 4 : 1;
+  if (ways > 1) name.remove_suffix(1);
+  for (const auto& [known, kind] : kinds) {
+    if (name == known) return Video{kind, ways};
+  }
+  return std::nullopt;
+}
+
+// Whether a word that the interpreter has no use for leaves the instruction's effect as it is.
+bool is_harmless(const Instruction& instruction, std::string_view word) {
+  if (instruction.is_computation()) return position_in("sync aligned mma ", word).has_value();
+  if (instruction.op == Op::ld || instruction.op == Op::st || instruction.is_atomic())
+    return word.starts_with("L1::") || word.starts_with("L2::") ||
+           position_in("nc ca cs lu wb wt weak mmio cluster gpu sys noftz ", word);
+  return word != "shared::cluster";
+}
+
+// The newer shapes, of bytes, lay their rows out otherwise.
+bool moves_other_matrices(const Instruction& instruction) {
+  return (instruction.op == Op::ldmatrix || instruction.op == Op::stmatrix) &&
+         (instruction.shape != std::array<uint16_t, 3>{8, 8, 0} || instruction.type().bits != 16);
+}
+
 uint8_t relation_named(std::string_view name) {
   constexpr std::string_view by_bits = "- lt eq le gt ne ge num nan ltu equ leu gtu neu geu ";
   constexpr std::string_view unsigned_by_bits = "- lo - ls hi - hs ";
@@ -97,18 +133,30 @@ std::optional<Type> type_named(std::string_view name) {
     type.elements = 2;
     name.remove_suffix(2);
   }
-  if (const auto named = position_in("pred e4m3 e5m2 f16 bf16 tf32 f32 f64 ", name)) {
-    constexpr std::array<uint8_t, 8> bits = {1, 8, 8, 16, 16, 32, 32, 64};
-    type.kind = static_cast<Kind>(static_cast<size_t>(Kind::pred) + *named);
-    type.bits = bits[*named];
+  constexpr auto named =
+      std::to_array<std::pair<std::string_view, Type>>({{"pred", {Kind::pred, 1}},
+                                                        {"e2m1", {Kind::e2m1, 4}},
+                                                        {"e2m3", {Kind::e2m3, 8}},
+                                                        {"e3m2", {Kind::e3m2, 8}},
+                                                        {"ue8m0", {Kind::ue8m0, 8}},
+                                                        {"e4m3", {Kind::e4m3, 8}},
+                                                        {"e5m2", {Kind::e5m2, 8}},
+                                                        {"f16", {Kind::f16, 16}},
+                                                        {"bf16", {Kind::bf16, 16}},
+                                                        {"tf32", {Kind::tf32, 32}},
+                                                        {"f32", {Kind::f32, 32}},
+                                                        {"f64", {Kind::f64, 64}}});
+  for (const auto& [known, element] : named) {
+    if (name != known) continue;
+    type = {element.kind, element.bits, type.elements};
     return type.elements == 2 && type.bits > 32 ? std::nullopt : std::optional(type);
   }
   if (name.empty()) return std::nullopt;
   const size_t kind = std::string_view("bus").find(name[0]);
-  const std::optional<size_t> width = position_in("4 8 16 32 64 ", name.substr(1));
+  const std::optional<size_t> width = position_in("2 4 8 16 32 64 ", name.substr(1));
   if (kind == std::string_view::npos || !width) return std::nullopt;
   type.kind = static_cast<Kind>(kind);
-  type.bits = static_cast<uint8_t>(4 << *width);
+  type.bits = static_cast<uint8_t>(2 << *width);
   return type.elements == 2 && type.bits != 16 ? std::nullopt : std::optional(type);
 }
 
@@ -123,7 +171,12 @@ Instruction decode_name(std::string_view name) {
   Instruction instruction;
   instruction.name = name;
   instruction.op = op_named(name);
-  const bool compares = instruction.op == Op::set || instruction.op == Op::setp;
+  if (const std::optional<Video> video = video_named(name.substr(0, name.find('.')))) {
+    instruction.op = Op::video;
+    instruction.video = *video;
+  }
+  const bool compares =
+      instruction.op == Op::set || instruction.op == Op::setp || instruction.op == Op::video;
   size_t types = 0;
   size_t layouts = 0;
   const std::vector<std::string> words = split(name, '.');
@@ -139,17 +192,41 @@ Instruction decode_name(std::string_view name) {
       instruction.modifiers[*bit / 64] |= uint64_t{1} << *bit % 64;
     } else if (position_in("v2 v4 v8 x1 x2 x4 ", word)) {
       instruction.vector = static_cast<uint8_t>(word[1] - '0');
+    } else if (word == "b128") {
+      instruction.types[0] = {Type::Kind::bits, 64};
+      instruction.vector = static_cast<uint8_t>(2 * instruction.vector);
     } else if (word == "row" || word == "col") {
       instruction.column_major[layouts++ % 2] = word == "col";
-    } else if (!read_shape(word, instruction.shape)) {
-      // What is left of a memory access is hints. Anything else might change a result.
-      const bool harmless = instruction.is_computation()
-                                ? position_in("sync aligned mma ", word).has_value()
-                                : !position_in("shared::cluster b128 ", word);
-      if (!harmless) instruction.op = Op::unknown;
+    } else if (!read_shape(word, instruction.shape) && !is_harmless(instruction, word)) {
+      instruction.op = Op::unknown;
     }
   }
+  // Memory is changed a part at a time, and a 128-bit comparison needs both parts at once.
+  const bool compares_wide = instruction.has(Modifier::cas) && instruction.vector > 1;
+  constexpr uint32_t most_moved_bytes = 16;
+  const bool moves_more = instruction.op == Op::mov &&
+                          instruction.type().bytes() * instruction.vector > most_moved_bytes;
+  if (compares_wide || moves_more || moves_other_matrices(instruction))
+    instruction.op = Op::unknown;
   return instruction;
+}
+
+std::optional<Selector> selector_named(std::string_view name, const Video& video, bool of_result) {
+  if (!name.starts_with('b') && !name.starts_with('h')) return std::nullopt;
+  Selector selector = {static_cast<uint8_t>(name[0] == 'b' ? 8 : 16)};
+  const unsigned in_word = 32U / selector.bits;
+  const bool spans_both = video.ways > 1 && !of_result;
+  const size_t count = name.size() - 1;
+  if ((video.ways > 1 && in_word != video.ways) || count > video.ways ||
+      count < (spans_both ? video.ways : 1U))
+    return std::nullopt;
+  for (const char digit : name.substr(1)) {
+    const auto part = static_cast<unsigned>(digit - '0');
+    if (part >= (spans_both ? 2 * in_word : in_word)) return std::nullopt;
+    selector.digits = static_cast<uint16_t>(selector.digits << 4 | part);
+    ++selector.count;
+  }
+  return selector;
 }
 
 bool has_result(const Instruction& instruction) {

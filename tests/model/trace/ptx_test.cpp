@@ -73,8 +73,8 @@ TEST(Ptx, AnUnknownInstructionIsNamedAndNeverSkippedInSilence) {
   EXPECT_TRUE(caveat("wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%r0, %r1, %r2, %r3}, %w0, "
                      "%w1, 1, 1, 1, 0, 0;")
                   .withholds_time());
-  EXPECT_EQ(caveat("vabsdiff4.u32.u32.u32 %r0, %t, %t, %t;").kind, Caveat::Kind::roughly_modelled);
-  EXPECT_EQ(caveat("vabsdiff4.u32.u32.u32 %r0, %t, %t, %t; ld.shared.u32 %r1, [%r0];").kind,
+  EXPECT_EQ(caveat("getctarank.u32 %r0, %t;").kind, Caveat::Kind::roughly_modelled);
+  EXPECT_EQ(caveat("getctarank.u32 %r0, %t; ld.shared.u32 %r1, [%r0];").kind,
             Caveat::Kind::steered_blindly);
 }
 

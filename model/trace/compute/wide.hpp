@@ -1,0 +1,17 @@
+// Integers with room for any product or sum of two registers.
+#pragma once
+
+#include <algorithm>
+
+namespace wavecast::trace {
+
+__extension__ using Wide = __int128;
+__extension__ using WideBits = unsigned __int128;
+
+constexpr Wide saturated(Wide value, unsigned bits, bool is_signed) {
+  const Wide values = Wide{1} << bits;
+  return is_signed ? std::clamp(value, -values / 2, values / 2 - 1)
+                   : std::clamp<Wide>(value, 0, values - 1);
+}
+
+}  // namespace wavecast::trace
