@@ -37,6 +37,19 @@ bool is_named_by_line_directive(const std::string& path, const std::vector<std::
   return false;
 }
 
+// A header that `__has_include("name")` did not find is in no list, and matters once it is there.
+void add_probed_headers(const std::string& path, std::string_view code,
+                        std::vector<std::string>& lines) {
+  constexpr std::string_view probe = "__has_include";
+  for (size_t at = code.find(probe); at != std::string::npos; at = code.find(probe, at + 1)) {
+    const size_t open = code.find_first_not_of(" (", at + probe.size());
+    const size_t close = code.find_first_of("\"\n", open + 1);
+    if (open == std::string::npos || close == std::string::npos || code[open] != '"') continue;
+    lines.push_back(line_for(
+        (fs::path(path).parent_path() / code.substr(open + 1, close - open - 1)).string()));
+  }
+}
+
 }  // namespace
 
 std::vector<std::string> files_in_rule(const std::string& rule, const fs::path& except) {
@@ -60,7 +73,9 @@ std::optional<std::string> fingerprint(const std::vector<std::string>& files,
                                        fs::file_time_type start) {
   std::vector<std::string> lines;
   for (const std::string& path : files) {
-    lines.push_back(line_for(path));
+    const std::string code = contents_of(path);
+    lines.push_back(hash_of(code) + " " + path);
+    add_probed_headers(path, code, lines);
     std::error_code missing;
     const fs::file_time_type changed = fs::last_write_time(path, missing);
     // A time that is still to come is another machine's clock, not an edit during the compile.

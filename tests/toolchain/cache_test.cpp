@@ -25,6 +25,9 @@ TEST(CompileCache, RecallsTemplatesAndGeneratedSources) {
   fs::last_write_time(folder.write("size.h", "#define SIZE 4\n"),
                       fs::file_time_type::clock::now() + std::chrono::hours(1));
   const CompileRequest request = {folder.write("k.cu", R"(#include "size.h"
+#if __has_include("more.h")
+#include "more.h"
+#endif
 #line 1 "templates/no such file.in"
 template <int N> __global__ void __launch_bounds__(N * SIZE) k(int* x) { *x = N; })"),
                                   "k<16>", "sm_90"};
@@ -35,6 +38,8 @@ template <int N> __global__ void __launch_bounds__(N * SIZE) k(int* x) { *x = N;
   EXPECT_EQ(read_text(log).text, first_runs);
   folder.write("size.h", "#define SIZE 8\n");
   EXPECT_EQ(Compiler().compile(request)->kernel.resources.max_threads, 128);
+  folder.write("more.h", "#undef SIZE\n#define SIZE 2\n");
+  EXPECT_EQ(Compiler().compile(request)->kernel.resources.max_threads, 32);
 }
 
 }  // namespace
