@@ -34,14 +34,17 @@ Workload without_dependencies(Workload workload) {
   return workload;
 }
 
+using Simulate = std::function<Timeline(const Workload&, SimulationOptions)>;
+
 class Examiner {
  public:
   Examiner(const Gpu& gpu, const Workload& workload, const Timeline& timeline,
-           Pacing::Memory& paces)
+           Pacing::Memory& paces, const Simulate& run)
       : gpu_(gpu),
         workload_(workload),
         timeline_(timeline),
         paces_(paces),
+        run_(run),
         path_(timeline.critical_path) {
     for (const WorkloadKernel& kernel : workload.kernels)
       capacities_.push_back(
@@ -148,7 +151,7 @@ class Examiner {
     };
     if (std::ranges::equal(workload.kernels, workload_.kernels, is_unchanged))
       options.paces = &paces_;
-    return simulate(gpu_, workload, options).makespan_ns;
+    return run_(workload, std::move(options)).makespan_ns;
   }
 
   template <class Matches>
@@ -181,26 +184,34 @@ class Examiner {
   const Workload& workload_;
   const Timeline& timeline_;
   Pacing::Memory& paces_;
+  const Simulate& run_;
   std::vector<uint32_t> path_;  // The critical one, longest step first.
   std::vector<int64_t> capacities_;
 };
 
 }  // namespace
 
-WorkloadAnalysis analyze(const Gpu& gpu, const Workload& workload, bool with_advice) {
+WorkloadAnalysis analyze(const Gpu& gpu, const Workload& workload, bool with_advice,
+                         const WorkloadProgress& progress) {
+  size_t simulations = 0;
+  const Simulate run = [&](const Workload& one, SimulationOptions options) {
+    ++simulations;
+    if (progress) options.progress = [&](size_t ended) { progress(simulations, ended); };
+    return simulate(gpu, one, options);
+  };
   Pacing::Memory paces;
-  WorkloadAnalysis analysis = {simulate(gpu, workload, {.paces = &paces})};
+  WorkloadAnalysis analysis = {run(workload, {.paces = &paces})};
   const Timeline& timeline = analysis.timeline;
   analysis.shortest_ns = analysis.longest_ns = timeline.makespan_ns;
   const int64_t affordable = spare_events / std::max<int64_t>(timeline.events, 1);
   for (int64_t seed = 1;
        seed <= std::clamp<int64_t>(affordable, 2, 16) && workload.streams.size() > 1; ++seed) {
     const double makespan_ns =
-        simulate(gpu, workload, {.seed = static_cast<uint64_t>(seed), .paces = &paces}).makespan_ns;
+        run(workload, {.seed = static_cast<uint64_t>(seed), .paces = &paces}).makespan_ns;
     analysis.shortest_ns = std::min(analysis.shortest_ns, makespan_ns);
     analysis.longest_ns = std::max(analysis.longest_ns, makespan_ns);
   }
-  const Examiner examiner(gpu, workload, timeline, paces);
+  const Examiner examiner(gpu, workload, timeline, paces, run);
   analysis.findings = examiner.findings();
   for (WorkloadFinding& finding : analysis.findings)
     examiner.advise(finding, with_advice ? std::clamp<int64_t>(affordable / 4, 1, 8) : 0);

@@ -27,6 +27,9 @@ struct WorkloadAnalysis {
   std::vector<WorkloadFinding> findings;  // Costliest first.
 };
 
-WorkloadAnalysis analyze(const Gpu& gpu, const Workload& workload, bool with_advice);
+// Hears which simulation is running, from 1, and how many of its kernels have ended.
+using WorkloadProgress = std::function<void(size_t simulation, size_t kernels_ended)>;
+WorkloadAnalysis analyze(const Gpu& gpu, const Workload& workload, bool with_advice,
+                         const WorkloadProgress& progress = {});
 
 }  // namespace wavecast

@@ -3,6 +3,14 @@
 #include <algorithm>
 
 namespace wavecast {
+namespace {
+
+// Blocks come and go hundreds of times within one block's life, and with several kernels on the
+// chip each mix is new to the solver. So until a kernel comes or goes, it is asked once in this
+// share of the shortest life.
+constexpr double pacing_share = 1.0 / 16;
+
+}  // namespace
 
 Dispatcher::Dispatcher(const Gpu& gpu, const std::vector<PreparedKernel>& kernels, bool one_config,
                        BlockObserver observer, Pacing::Memory& paces)
@@ -45,19 +53,31 @@ void Dispatcher::note_change(Running& kernel) {
                                         ? Pacing::Presence{}
                                         : pacing_.presence_of(kernel.kernel, kernel.resident.size(),
                                                               kernel.placed < prepared.blocks);
-  if (presence == std::exchange(kernel.presence, presence)) return;
+  const Pacing::Presence before = std::exchange(kernel.presence, presence);
+  if (presence == before) return;
+  const bool comes_or_goes = before.blocks_per_sm == 0 || presence.blocks_per_sm == 0;
+  is_pacing_due_ = true;
+  if (comes_or_goes || together_.size() == 1 || now_ns_ >= next_pacing_ns_) set_paces();
+}
+
+void Dispatcher::set_life(Running& kernel, double life_ns) const {
+  kernel.progress += (now_ns_ - std::exchange(kernel.since_ns, now_ns_)) / kernel.life_ns;
+  kernel.life_ns = life_ns;
+  find_next_end(kernel);
+}
+
+void Dispatcher::set_paces() {
   together_.clear();
-  for (const std::shared_ptr<Running>& other : running_) {
-    if (other->presence.blocks_per_sm > 0) together_.push_back(other->presence);
+  for (const std::shared_ptr<Running>& kernel : running_) {
+    if (kernel->presence.blocks_per_sm > 0) together_.push_back(kernel->presence);
   }
   const std::vector<double>& lives_ns = pacing_.lives_ns(together_);
   size_t next = 0;
-  for (const std::shared_ptr<Running>& other : running_) {
-    if (other->presence.blocks_per_sm == 0) continue;
-    other->progress += (now_ns_ - std::exchange(other->since_ns, now_ns_)) / other->life_ns;
-    other->life_ns = lives_ns[next++];
-    find_next_end(*other);
+  for (const std::shared_ptr<Running>& kernel : running_) {
+    if (kernel->presence.blocks_per_sm > 0) set_life(*kernel, lives_ns[next++]);
   }
+  is_pacing_due_ = false;
+  next_pacing_ns_ = now_ns_ + (lives_ns.empty() ? 0 : pacing_share * std::ranges::min(lives_ns));
 }
 
 void Dispatcher::place(Running& kernel) {
@@ -123,6 +143,7 @@ void Dispatcher::skip_steady_waves(Running& kernel, double limit_ns) {
       static_cast<double>(prepared.blocks - kernel.placed) / static_cast<double>(wave_blocks_) - 1,
       (limit_ns - now_ns_) / wave_ns));
   if (is_steady && waves > 0) {
+    if (is_pacing_due_) next_pacing_ns_ += waves * wave_ns;
     kernel.placed += static_cast<int64_t>(waves) * wave_blocks_;
     for (double* time_ns : {&now_ns_, &free_ns_, &kernel.since_ns, &kernel.next_end_ns})
       *time_ns += waves * wave_ns;
@@ -145,6 +166,11 @@ std::optional<Dispatcher::Finished> Dispatcher::run_until(double limit_ns) {
     Running* placing = head();
     const double end_ns = ending == nullptr ? INFINITY : std::max(ending->next_end_ns, now_ns_);
     const double place_ns = placing == nullptr ? INFINITY : std::max(free_ns_, now_ns_);
+    if (is_pacing_due_ && next_pacing_ns_ < std::min({end_ns, place_ns, limit_ns})) {
+      now_ns_ = std::max(now_ns_, next_pacing_ns_);
+      set_paces();
+      continue;
+    }
     if (std::min(end_ns, place_ns) >= limit_ns) return std::nullopt;
     now_ns_ = std::min(end_ns, place_ns);
     if (place_ns < end_ns) {

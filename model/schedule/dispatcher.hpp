@@ -73,6 +73,8 @@ class Dispatcher {
   void place(Running& kernel);
   void retire(Running& kernel);
   void note_change(Running& kernel);
+  void set_paces();
+  void set_life(Running& kernel, double life_ns) const;
   void find_next_end(Running& kernel) const;
   void skip_steady_waves(Running& kernel, double limit_ns);
 
@@ -87,8 +89,10 @@ class Dispatcher {
   uint64_t arrivals_ = 0;
   int64_t events_ = 0;
   double now_ns_ = 0;
-  double free_ns_ = 0;     // When it can next place a block.
-  bool is_stuck_ = false;  // Until a block ends or another kernel comes first.
+  double free_ns_ = 0;          // When it can next place a block.
+  bool is_stuck_ = false;       // Until a block ends or another kernel comes first.
+  double next_pacing_ns_ = 0;   // The earliest that kernels which share the chip are paced anew.
+  bool is_pacing_due_ = false;  // Their mix has changed since they were.
   uint32_t last_mover_ = no_step;
   // The last two waves of the kernel that is being placed.
   int64_t wave_end_ = 0;

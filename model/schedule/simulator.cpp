@@ -34,11 +34,12 @@ class Simulator {
     for (uint32_t node = 0; node < unmet_.size(); ++node) {
       if (unmet_[node] == 0) events_.push({shake(node), Event::ready, node});
     }
-    for (;;) {
+    for (size_t kernels_ended = 0;;) {
       if (const auto finished =
               dispatcher_.run_until(events_.empty() ? INFINITY : events_.top().time_ns)) {
         times_[finished->step].held_by = finished->held_by;
         occupy(finished->step, finished->start_ns, finished->end_ns - finished->start_ns);
+        if (options_.progress) options_.progress(++kernels_ended);
         continue;
       }
       if (events_.empty()) return timeline();

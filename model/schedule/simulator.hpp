@@ -12,6 +12,7 @@ struct SimulationOptions {
   bool isolated = false;    // Each kernel and copy has the GPU to itself.
   BlockObserver observer;
   Pacing::Memory* paces = nullptr;  // To share with other runs of the same kernels.
+  std::function<void(size_t kernels_ended)> progress;
 };
 
 struct StepTime {

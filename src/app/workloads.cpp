@@ -86,10 +86,13 @@ WorkloadFile open_workload(const LaunchChoice& choice) {
 
 SimulatedWorkload simulate_file(const WorkloadFile& file, const ChosenGpu& chosen,
                                 const ParamValues& params, Predictor& predictor, bool with_advice,
-                                const LaunchListener& launched) {
+                                const Host& host, const LaunchListener& launched) {
   const Gpu& gpu = chosen.gpu;
   SimulatedWorkload simulated = {chosen};
+  size_t traced = 0;
+  const size_t steps = file.step_count();
   const auto source = [&](const LaunchFile& launch, const ParamValues& values) {
+    host.progress("tracing " + launch.title(), traced++, steps);
     Prediction prediction =
         predictor.predict(launch, gpu, values, false, Predictor::Depth::findings);
     if (prediction.occupancy.launchable() && !prediction.analysis)
@@ -113,8 +116,16 @@ SimulatedWorkload simulate_file(const WorkloadFile& file, const ChosenGpu& chose
   simulated.workload = file.workload(params, gpu, source, check);
   if (!simulated.refused.empty()) return simulated;
   check_drawn_blocks(file.path(), simulated.workload);
-  simulated.analysis =
-      at_place(file.path(), [&] { return analyze(gpu, simulated.workload, with_advice); });
+  const auto kernels = static_cast<size_t>(
+      std::ranges::count(simulated.workload.steps, StepKind::kernel, &Step::kind));
+  // Often enough for a line of progress, and seldom enough to cost nothing.
+  const size_t every = 1 + kernels / 1000;
+  const auto progress = [&](size_t simulation, size_t ended) {
+    if (ended % every == 0)
+      host.progress(text("kernels of simulation {}", simulation), ended, kernels);
+  };
+  simulated.analysis = at_place(
+      file.path(), [&] { return analyze(gpu, simulated.workload, with_advice, progress); });
   return simulated;
 }
 
@@ -125,7 +136,7 @@ Report run_simulate(const SimulateRequest& request, const Host& host) {
   if (request.trace) trace.emplace("--trace", *request.trace);
   Predictor predictor;
   const SimulatedWorkload simulated =
-      simulate_file(file, chosen, read_params(request.params), predictor, true);
+      simulate_file(file, chosen, read_params(request.params), predictor, true, host);
   Report report = simulation_report(file.title(), simulated);
   if (!trace || !simulated.refused.empty()) return report;
   write_trace(*trace, simulated);
@@ -183,7 +194,7 @@ Report measure_workload(const MeasureRequest& request, Bench& bench, const Host&
   Predictor predictor;
   WorkloadRun run;
   SimulatedWorkload simulated = simulate_file(
-      file, {card}, params, predictor, true,
+      file, {card}, params, predictor, true, host,
       [&](const LaunchFile& launch, const ParamValues& values) {
         if (std::optional<KernelRun> kernel = predictor.kernel_run(launch, card, values, false))
           run.compiled.push_back(std::move(*kernel));
@@ -193,7 +204,7 @@ Report measure_workload(const MeasureRequest& request, Bench& bench, const Host&
   if (request.gpu.name || !request.gpu.settings.empty())
     simulated = simulate_file(
         file, choose_gpu({request.gpu.name.value_or("local"), request.gpu.settings}, host), params,
-        predictor, true);
+        predictor, true, host);
   if (!simulated.refused.empty()) return simulation_report(file.title(), simulated);
   std::vector<double> times_us = bench.time_workload(run);
   std::ranges::sort(times_us);

@@ -11,7 +11,7 @@ namespace wavecast {
 using LaunchListener = std::function<void(const LaunchFile&, const ParamValues&)>;
 SimulatedWorkload simulate_file(const WorkloadFile& file, const ChosenGpu& chosen,
                                 const ParamValues& params, Predictor& predictor, bool with_advice,
-                                const LaunchListener& launched = {});
+                                const Host& host = {}, const LaunchListener& launched = {});
 
 // Throws for options that only suit a launch file.
 WorkloadFile open_workload(const LaunchChoice& choice);

@@ -216,6 +216,11 @@ WorkloadFile::WorkloadFile(const std::string& path)
   root_.allow_only({"step", "params", "host", "repeat", "hardware_queues"});
 }
 
+size_t WorkloadFile::step_count() const {
+  const Node* steps = root_.find("step");
+  return steps == nullptr ? 0 : steps->as_list().size();
+}
+
 Workload WorkloadFile::workload(const ParamValues& params, const Gpu& gpu,
                                 const KernelSource& source, const KernelCheck& check) const {
   return Builder(names_, names_.names(params, gpu), source, check).build(root_);

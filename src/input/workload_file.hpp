@@ -17,6 +17,7 @@ class WorkloadFile {
 
   std::string title() const { return names_.title(); }
   const std::string& path() const { return *root_.file; }
+  size_t step_count() const;  // Before any repeats.
   std::vector<std::string> param_names() const { return names_.param_names(); }
 
   // Gives the kernel of a launch file, for these values of its parameters.
