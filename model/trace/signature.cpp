@@ -47,6 +47,7 @@ void find_pointer_arrays(const Program& program, const Dataflow& flow,
     }
     return std::nullopt;
   };
+  std::vector<bool> is_read_by_thread(guesses.size());
   std::map<uint32_t, size_t> loaded_through;  // By register.
   for (size_t at = 0; at < program.code.size(); ++at) {
     const Instruction& instruction = program.code[at];
@@ -64,9 +65,12 @@ void find_pointer_arrays(const Program& program, const Dataflow& flow,
       if (!guess.is_pointer_array)
         guess = {guess.bytes, true, false, loaded_type(program, at), true};
       guess.is_read |= !instruction.is_store();
+      guess.has_pointer_per_thread = is_read_by_thread[*origin];
     }
     const Op op = instruction.op;
     if (op == Op::ld) origin = parameter_of(at);
+    if (op == Op::ld && origin && (flow.address_sources[at] & from_thread) != 0)
+      is_read_by_thread[*origin] = true;
     const bool keeps_address = op == Op::ld || op == Op::mov || op == Op::cvta || op == Op::add;
     if (!origin || !keeps_address || instruction.type().bits != 64 || instruction.type().is_float())
       continue;

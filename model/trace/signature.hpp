@@ -12,6 +12,7 @@ struct ParameterGuess {
   bool is_read = true;             // For a pointer: the kernel loads through it.
   std::optional<ScalarType> type;  // Its own, or of what it points to. Absent for a struct.
   bool is_pointer_array = false;   // The two above are then of what its pointers point to.
+  bool has_pointer_per_thread = false;
 };
 
 std::vector<ParameterGuess> guess_parameters(const trace::Program& program);

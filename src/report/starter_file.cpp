@@ -11,7 +11,9 @@ constexpr int usual_elements = 1 << 20;
 constexpr int usual_side = 2048;
 constexpr int64_t boundless_elements = int64_t{1} << 36;
 constexpr int usual_batch = 16;
+constexpr int usual_thread_elements = 256;  // Of an array that one thread has to itself.
 // For arrays of pointers, whose product must still fit the address space.
+constexpr int64_t boundless_threads = 1 << 30;
 constexpr int64_t boundless_batch = 1 << 16;
 constexpr int64_t boundless_array_elements = 1 << 23;
 
@@ -126,6 +128,19 @@ Cover cover_of(const Starter& starter) {
           batch};
 }
 
+// The elements of a buffer, or those of each array and the number of pointers to them.
+std::pair<std::string, std::string> counts_of(const KernelParameter& parameter,
+                                              const Starter& starter, const Cover& cover) {
+  const bool boundless = starter.boundless_buffers;
+  if (!parameter.is_pointer_array)
+    return {boundless ? std::to_string(boundless_elements) : cover.elements, ""};
+  if (parameter.has_pointer_per_thread)
+    return {std::to_string(usual_thread_elements),
+            boundless ? std::to_string(boundless_threads) : cover.elements};
+  if (!boundless) return {cover.elements, cover.batch};
+  return {std::to_string(boundless_array_elements), std::to_string(boundless_batch)};
+}
+
 bool is_side(const KernelParameter& parameter) {
   const std::string name = lowercase(parameter.name);
   return is_integer_scalar(parameter) &&
@@ -171,12 +186,8 @@ std::string write_starter_file(const Starter& starter) {
     file += text("dynamic_shared = \"16 * {}\"  # A guess, in bytes.\n", cover.threads);
   file += "args = [\n";
   for (const KernelParameter& parameter : starter.parameters) {
-    const int64_t boundless =
-        parameter.is_pointer_array ? boundless_array_elements : boundless_elements;
-    file += text("  {}\n", starter.boundless_buffers
-                               ? argument_line(parameter, std::to_string(boundless), size,
-                                               std::to_string(boundless_batch))
-                               : argument_line(parameter, cover.elements, size, cover.batch));
+    const auto [elements, pointers] = counts_of(parameter, starter, cover);
+    file += text("  {}\n", argument_line(parameter, elements, size, pointers));
   }
   file += text("]\n\n[params]\n{} = {}\n", size, starter.is_planar ? usual_side : usual_elements);
   for (const KernelParameter& parameter : starter.parameters) {

@@ -18,6 +18,7 @@ extern "C" __global__ void flat(const float* a, float* o, int n) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i < n) o[blockIdx.y * n + i] = 2 * a[blockIdx.y * n + i];
 }
+extern "C" __global__ void each(double** p) { p[blockIdx.x * blockDim.x + threadIdx.x][1] += 1; }
 struct Node { int value; Node* next; };
 __constant__ const int* table[2];
 extern "C" __global__ void forms(int* out, int* all, int** own, int** rows, int** same, Node* nodes) {
@@ -118,6 +119,8 @@ TEST_F(PointerArrays, InitWritesTheForm) {
       contains(file, R"({ name = "o", count = "batch", points_to = { type = "f32", count = "n")"));
   EXPECT_TRUE(contains(file, R"-(grid = ["ceil(n / threads)", "batch"])-"));
   EXPECT_GT(time_us(path), 1);
+  report_of(text("init {} --kernel each -o {}2", folder().path("k.cu"), path));
+  EXPECT_GT(time_us(path + "2"), 1);
 }
 
 TEST_F(PointerArrays, MistakesAreExplained) {
