@@ -263,7 +263,7 @@ class Packer {
           text("{} elements cannot be shared evenly among {} pointers", buffer.count, pointers),
           "Add stride = the number of elements from one pointer to the next.");
     const Number elements = stride != nullptr ? evaluate(*stride, names_, {0, 1LL << 40, true})
-                                              : static_cast<Number>(buffer.count / pointers);
+                                              : static_cast<Number>(buffer.count) / pointers;
     const Number last_bytes = first_bytes + elements * buffer.record_bytes * (pointers - 1);
     if (member.find("max") == nullptr && last_bytes > buffer.bytes())
       throw table.error(
