@@ -127,7 +127,7 @@ class WhatIf {
 
   void remove_compute() {
     change(without_stalls_for_units, scenario_.gpu);
-    set(boundless, {&gpu_.sm.issue_per_clock});
+    set(boundless, {&gpu_.sm.issue_per_clock, &gpu_.sm.uniform_per_clock});
     for (const Pipe pipe : every<Pipe>()) {
       if (pipe != Pipe::shared) set(boundless, {&gpu_.sm.pipes[pipe].per_clock});
     }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "model/timing/block_cost.hpp"
+
 namespace wavecast {
 namespace {
 
@@ -42,10 +44,9 @@ void shorten_schedule(Phase& phase, double cycles) {
 // That one warp needs of its sub-core's busiest unit.
 double sub_core_cycles(const Gpu& gpu, const Phase& phase) {
   double cycles = issued_instructions(phase) / gpu.sm.issue_per_clock.value;
+  const Per<Pipe, double> busy_cycles = pipe_cycles(gpu, phase);
   for (const Pipe pipe : every<Pipe>()) {
-    if (pipe == Pipe::shared || phase.instructions[pipe] <= 0) continue;
-    cycles = std::max(cycles, phase.instructions[pipe] * gpu.arch.warp_threads /
-                                  gpu.sm.pipes[pipe].per_clock.value);
+    if (pipe != Pipe::shared) cycles = std::max(cycles, busy_cycles[pipe]);
   }
   return cycles * gpu.arch.sub_cores;
 }

@@ -35,6 +35,8 @@ struct PipeTiming {
 
 struct SmTiming {
   Per<Pipe, PipeTiming> pipes;
+  Per<Product, Parameter> tensor_speeds;
+  Parameter uniform_per_clock;
   Parameter issue_per_clock, issue_interference, other_cycles, access_cycles;
   Parameter barrier_cycles, barrier_warp_cycles, fence_ns, fence_warp_ns, fence_sm_ns;
   Parameter lockstep_share, overlap_softness, pipe_softness, link_exposure;

@@ -41,6 +41,20 @@ std::vector<ParameterInfo> launch_parameters() {
   };
 }
 
+std::string speed_meaning(Product product) {
+  switch (product) {
+    case Product::fp16_sums:
+      return "The tensor cores' rate for FP16 with FP16 sums, against that with FP32 sums";
+    case Product::tf32: return "The same, for TF32";
+    case Product::fp8: return "The same, for FP8 with FP32 sums";
+    case Product::fp8_fp16_sums: return "The same, for FP8 with FP16 sums";
+    case Product::int8: return "The same, for INT8";
+    case Product::int4: return "The same, for INT4";
+    case Product::fp64: break;
+  }
+  return "The rate of FP64 matrix products, against the fp64 pipe's own";
+}
+
 std::vector<ParameterInfo> pipe_parameters() {
   std::vector<ParameterInfo> table;
   for (const Pipe pipe : every<Pipe>()) {
@@ -51,6 +65,14 @@ std::vector<ParameterInfo> pipe_parameters() {
     table.push_back({name + "_latency_cycles",
                      "From one " + name + " instruction to one that needs its result",
                      [=](Gpu& gpu) -> Parameter& { return gpu.sm.pipes[pipe].latency_cycles; }});
+  }
+  table.push_back({"uniform_per_clock", "Likewise, on the uniform datapath; 0 if it sets no limit",
+                   at(&Gpu::sm, &SmTiming::uniform_per_clock), Scaling::particular, 0, huge,
+                   false});
+  for (const Product product : every<Product>()) {
+    table.push_back({"tensor_" + name_of(product) + "_speed", speed_meaning(product),
+                     [=](Gpu& gpu) -> Parameter& { return gpu.sm.tensor_speeds[product]; },
+                     Scaling::particular, tiny, huge, false});
   }
   return table;
 }

@@ -133,6 +133,10 @@ struct Phase {
   std::optional<double> scheduled_cycles;
   std::vector<BankedAccess> banked;
   double second_imad_turns = 0;  // For products of 64 bits.
+  // Of each pipe's instructions, those that take it twice: pairs of floats, and 64-bit integers.
+  Per<Pipe, double> second_turn_share;
+  Per<Product, double> product_share;  // Of the tensor instructions. The rest sum halves in FP32.
+  double uniform_share = 0;            // Of the other instructions, those on the uniform datapath.
   double lane_share = 1;  // Of a warp's threads, those that are active in an average instruction.
   std::optional<SourceLine> barrier_source;
   std::optional<SourceLine> fence_source;

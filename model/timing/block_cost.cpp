@@ -18,6 +18,34 @@ struct WarpCycles {
   double shared = 0;       // Of the SM's shared-memory pipe.
 };
 
+double uniform_cycles(const Gpu& gpu, const Phase& phase) {
+  const double per_clock = gpu.sm.uniform_per_clock.value;
+  const double instructions = phase.other_instructions * phase.uniform_share;
+  return per_clock > 0 ? instructions * gpu.arch.warp_threads / per_clock : 0;
+}
+
+// A turn is what one plain instruction of a warp takes.
+Per<Pipe, double> pipe_turns(const Gpu& gpu, const Phase& phase) {
+  Per<Pipe, double> turns;
+  for (const Pipe pipe : every<Pipe>())
+    turns[pipe] = phase.instructions[pipe] * (1 + phase.second_turn_share[pipe]);
+  turns[Pipe::shared] = shared_passes(phase);
+  turns[Pipe::imad] += phase.second_imad_turns;
+  for (const Product product : every<Product>()) {
+    const double count = phase.instructions[Pipe::tensor] * phase.product_share[product];
+    if (count <= 0) continue;
+    const double own = count * multiply_add_ratio(product) / gpu.sm.tensor_speeds[product].value;
+    turns[Pipe::tensor] -= count;
+    // Products of doubles compete with other arithmetic on doubles, and follow its rate.
+    if (product == Product::fp64) {
+      turns[Pipe::fp64] += own * tensor_unit_multiply_adds / gpu.arch.warp_threads;
+    } else {
+      turns[Pipe::tensor] += own;
+    }
+  }
+  return turns;
+}
+
 WarpCycles warp_cycles(const Gpu& gpu, const Phase& phase) {
   const SmTiming& sm = gpu.sm;
   const double slot_cycles = gpu.arch.sub_cores / sm.issue_per_clock.value;
@@ -26,19 +54,12 @@ WarpCycles warp_cycles(const Gpu& gpu, const Phase& phase) {
   const double issued = issued_instructions(phase);
 
   WarpCycles cycles;
-  cycles.sub_core = issued * slot_cycles;
+  cycles.sub_core = std::max(issued * slot_cycles, uniform_cycles(gpu, phase) * gpu.arch.sub_cores);
+  const Per<Pipe, double> busy_cycles = pipe_cycles(gpu, phase);
   for (const Pipe pipe : every<Pipe>()) {
     const double count = pipe == Pipe::shared ? shared_passes(phase) : phase.instructions[pipe];
-    if (count <= 0) continue;
-    if (sm.pipes[pipe].per_clock.value <= 0) {
-      throw Error(
-          "",
-          text("the kernel has {} instructions, and {} has no unit for them", name_of(pipe),
-               gpu.name),
-          "Choose another GPU, or describe the work in the instructions that this one would run.");
-    }
-    const double turns = count + (pipe == Pipe::imad ? phase.second_imad_turns : 0);
-    const double busy = turns * gpu.arch.warp_threads / sm.pipes[pipe].per_clock.value;
+    const double busy = busy_cycles[pipe];
+    if (count <= 0 && busy <= 0) continue;
     cycles.chain += phase.chain[pipe] * sm.pipes[pipe].latency_cycles.value;
     if (pipe == Pipe::shared) {
       cycles.shared = busy;
@@ -103,6 +124,24 @@ void add_phase(const Gpu& gpu, const Phase& phase, const std::vector<BufferTraff
 }
 
 }  // namespace
+
+Per<Pipe, double> pipe_cycles(const Gpu& gpu, const Phase& phase) {
+  const Per<Pipe, double> turns = pipe_turns(gpu, phase);
+  Per<Pipe, double> cycles;
+  for (const Pipe pipe : every<Pipe>()) {
+    if (turns[pipe] <= 0) continue;
+    const double per_clock = gpu.sm.pipes[pipe].per_clock.value;
+    if (per_clock <= 0) {
+      throw Error(
+          "",
+          text("the kernel has {} instructions, and {} has no unit for them", name_of(pipe),
+               gpu.name),
+          "Choose another GPU, or describe the work in the instructions that this one would run.");
+    }
+    cycles[pipe] = turns[pipe] * gpu.arch.warp_threads / per_clock;
+  }
+  return cycles;
+}
 
 void accumulate(BlockCost& sum, const BlockCost& part, double weight) {
   for (const auto field : {&Path::turnover_ns, &Path::compute_ns, &Path::memory_ns,

@@ -57,6 +57,10 @@ struct BlockCost {
 // Adds `weight` times `part` to `sum`, for an average over classes of block.
 void accumulate(BlockCost& sum, const BlockCost& part, double weight);
 
+// How long one warp keeps each of its SM's pipes busy in one repeat of a phase, in cycles.
+// Throws if it uses a pipe that the GPU lacks.
+Per<Pipe, double> pipe_cycles(const Gpu& gpu, const Phase& phase);
+
 // Throws if the block uses a pipe that the GPU lacks.
 BlockCost block_cost(const Gpu& gpu, const BlockClass& kind,
                      const std::vector<BufferTraffic>& traffic);

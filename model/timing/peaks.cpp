@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "model/support/math.hpp"
+#include "model/timing/block_cost.hpp"
 
 namespace wavecast {
 namespace {
@@ -77,11 +78,15 @@ PeakTimes peak_times(const Gpu& gpu, const Work& work, bool cold) {
   const WorkTotals sum = totals(work);
   const double sm_cycles_per_ns = gpu.layout.sms / gpu.cycle_ns();
   PeakTimes times;
-  for (const Pipe pipe : every<Pipe>()) {
-    const double count = pipe == Pipe::shared ? sum.shared_passes : sum.instructions[pipe];
-    if (count <= 0) continue;
-    times.pipe_ns[pipe] = count * gpu.arch.warp_threads / gpu.sm.pipes[pipe].per_clock.value /
-                          peak_over_measured(gpu.sm.pipes[pipe].per_clock) / sm_cycles_per_ns;
+  for (const BlockClass& kind : work.classes) {
+    for (const Phase& phase : kind.phases) {
+      const double warps = static_cast<double>(kind.blocks) * phase.repeats * phase.warps;
+      // The rates go by the types that the instructions work on.
+      const Per<Pipe, double> cycles = pipe_cycles(gpu, phase);
+      for (const Pipe pipe : every<Pipe>())
+        times.pipe_ns[pipe] += warps * cycles[pipe] /
+                               peak_over_measured(gpu.sm.pipes[pipe].per_clock) / sm_cycles_per_ns;
+    }
   }
   times.issue_ns = sum.warp_instructions / gpu.sm.issue_per_clock.value / sm_cycles_per_ns;
   add_dram(gpu, work, cold, times);

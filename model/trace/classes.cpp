@@ -75,7 +75,7 @@ void add_local_memory(Work& work, double frame_bytes, double threads, double sec
 
 }  // namespace
 
-Work assemble_work(const LaunchState& state, const Sampling& sampling, const Listing& listing,
+Work assemble_work(LaunchState& state, const Sampling& sampling, const Listing& listing,
                    const InstructionSet& set) {
   const Reuse reuse = find_reuse(state, sampling);
   Evidence evidence = {state, listing, set, reuse};
@@ -108,6 +108,7 @@ Work assemble_work(const LaunchState& state, const Sampling& sampling, const Lis
       add_to(profile, sample->profile,
              static_cast<double>(sample->blocks) / static_cast<double>(kind.blocks));
     ClassWork found = work_of(evidence, profile);
+    add_doubt(found, state.caveats);
     frame_bytes = std::max(frame_bytes, found.local_frame_bytes);
     kind.phases = std::move(found.phases);
     kind.finishes_alone = members.front() == finisher;

@@ -6,7 +6,7 @@
 
 namespace wavecast::trace {
 
-Work assemble_work(const LaunchState& state, const Sampling& sampling, const Listing& listing,
+Work assemble_work(LaunchState& state, const Sampling& sampling, const Listing& listing,
                    const InstructionSet& set);
 
 }  // namespace wavecast::trace

@@ -5,6 +5,9 @@
 
 #include "model/trace/compute/fragment.hpp"
 #include "model/trace/machine/schedule.hpp"
+#include "model/trace/machine/second_opinion.hpp"
+#include "model/trace/machine/stand_ins.hpp"
+#include "model/trace/predication.hpp"
 
 namespace wavecast::trace {
 namespace {
@@ -17,13 +20,14 @@ struct Totals {
   std::vector<BlockSchedule> schedules;
   std::vector<double> warps;  // By PTX block.
   std::vector<double>
-      made_accesses;  // By PTX instruction: executions of the accesses labelled with it.
+      made_accesses;            // By PTX instruction: executions of the accesses labelled with it.
+  std::vector<LiveShare> live;  // By machine instruction.
 };
 
-Totals totals_of(const Evidence& evidence, const Profile& profile) {
+Totals totals_of(const Evidence& evidence, const Profile& profile, std::vector<BlockFlow> flows) {
   const Program& program = evidence.state.program;
   const Listing& listing = evidence.listing;
-  Totals totals = {find_flow(program, listing, profile.threads),
+  Totals totals = {std::move(flows),
                    {},
                    std::vector<double>(program.blocks.size()),
                    std::vector<double>(program.code.size())};
@@ -34,6 +38,7 @@ Totals totals_of(const Evidence& evidence, const Profile& profile) {
       slowest[block] += visits.slowest;
     }
   }
+  totals.live = find_live_shares(program, listing, totals.flows, profile);
   std::vector<double> counts;
   for (size_t at = 0; at < listing.blocks.size(); ++at) {
     const BlockFlow& flow = totals.flows[at];
@@ -41,7 +46,8 @@ Totals totals_of(const Evidence& evidence, const Profile& profile) {
     for (uint32_t i = listing.blocks[at].first; i < listing.blocks[at].end; ++i) {
       const MachineInstruction& made = listing.code[i];
       if (made.origin != none && made.role >= Role::shared && made.role <= Role::async_copy)
-        totals.made_accesses[made.origin] += flow.per_guide * totals.warps[flow.guide];
+        totals.made_accesses[made.origin] +=
+            flow.per_guide * totals.warps[flow.guide] * totals.live[i].of_warps;
     }
   }
   totals.schedules = find_schedule(program, listing, evidence.set, totals.flows, counts);
@@ -79,10 +85,23 @@ class PhaseBuilder {
     for (const double count : phase_.instructions.values) named += count;
     for (const MemoryStream& stream : phase_.streams) named += stream.requests;
     phase_.other_instructions = std::max(issued_ - named, 0.0);
+    set_shares();
     return std::move(phase_);
   }
 
  private:
+  void set_shares() {
+    const auto share = [](double part, double whole) { return part > 0 ? part / whole : 0; };
+    for (const Pipe pipe : every<Pipe>()) {
+      if (pipe != Pipe::imad)
+        phase_.second_turn_share[pipe] = share(second_turns_[pipe], phase_.instructions[pipe]);
+    }
+    phase_.second_imad_turns = second_turns_[Pipe::imad];
+    for (const Product product : every<Product>())
+      phase_.product_share[product] = share(products_[product], phase_.instructions[Pipe::tensor]);
+    phase_.uniform_share = share(uniform_, std::max(uniform_, phase_.other_instructions));
+  }
+
   Visits visits_to(uint32_t block) const {
     const auto found = counts_.visits.find(block);
     if (found == counts_.visits.end()) return {};
@@ -188,19 +207,31 @@ class PhaseBuilder {
     const double count = flow.per_guide * visits_to(flow.guide).warps;
     const MachineBlock& code = evidence_.listing.blocks[block];
     for (uint32_t i = code.first; i < code.end && count > 0; ++i) {
-      const Role role = evidence_.listing.code[i].role;
+      const MachineInstruction& made = evidence_.listing.code[i];
+      const double live = count * totals_.live[i].of_warps;
       issued_ += count;
-      if (const std::optional<Pipe> pipe = pipe_of(role); pipe && pipe != Pipe::tensor)
-        phase_.instructions[*pipe] += count;
-      if (role == Role::wide_multiply) phase_.second_imad_turns += count;
-      if (role == Role::local_load || role == Role::local_store) add_local(i, count);
+      if (made.is_uniform) uniform_ += count * made.turns;
+      if (made.pipe && made.pipe != Pipe::tensor) {
+        phase_.instructions[*made.pipe] += live;
+        second_turns_[*made.pipe] += live * (made.turns - 1);
+      }
+      if (live > 0 && (made.role == Role::local_load || made.role == Role::local_store))
+        add_local(i, live);
     }
   }
 
   void add_wait(const MachineWait& made, double count) {
     std::map<size_t, double> requests;
     double shared_loads = 0;
-    for (const auto& [index, amount] : made.loads) {
+    // A warp waits only in the rounds in which one of the loads was not predicated off.
+    double live = 0;
+    for (const auto& [index, issued] : made.loads)
+      live = std::max(live, totals_.live[index].of_slowest);
+    if (live <= 0) return;
+    count *= live;
+    for (const auto& [index, issued] : made.loads) {
+      const double amount = issued * totals_.live[index].of_slowest / live;
+      if (amount <= 0) continue;
       const uint32_t origin = evidence_.listing.code[index].origin;
       if (const auto local = local_stream_of_.find(index); local != local_stream_of_.end()) {
         requests[local->second] += amount;
@@ -231,6 +262,13 @@ class PhaseBuilder {
     for (const MachineWait& wait : schedule.waits) add_wait(wait, count * wait.share);
   }
 
+  void add_product(const Instruction& instruction, double count) {
+    const double units = count * tensor_units(instruction);
+    phase_.instructions[Pipe::tensor] += units;
+    if (const std::optional<Product> product = product_of(instruction))
+      products_[*product] += units;
+  }
+
   // What the PTX says better than the machine code does.
   void add_ptx_counts() {
     double lanes_used = 0;
@@ -244,8 +282,7 @@ class PhaseBuilder {
           size * static_cast<double>(evidence_.state.launch.block.count()) / phase_.warps;
       for (uint32_t i = code.first; i < code.end; ++i) {
         const Instruction& instruction = program_.code[i];
-        if (role_of(instruction) == Role::tensor)
-          phase_.instructions[Pipe::tensor] += visits.warps * tensor_units(instruction);
+        if (role_of(instruction) == Role::tensor) add_product(instruction, visits.warps);
         if (instruction.op != Op::fence || instruction.has(Modifier::cta) || visits.slowest <= 0)
           continue;
         phase_.fences += visits.slowest;
@@ -268,6 +305,9 @@ class PhaseBuilder {
   const PhaseCounts& counts_;
   Phase phase_;
   double issued_ = 0;
+  double uniform_ = 0;
+  Per<Pipe, double> second_turns_;
+  Per<Product, double> products_;
   std::map<uint32_t, std::vector<size_t>> streams_of_;  // By PTX instruction.
   std::map<std::tuple<Role, double, uint32_t>, size_t> local_streams_;
   std::map<uint32_t, size_t> local_stream_of_;  // By machine instruction.
@@ -299,14 +339,33 @@ double local_frame_bytes(const Evidence& evidence, const Profile& profile, const
   return array_bytes;
 }
 
-}  // namespace
-
-ClassWork work_of(const Evidence& evidence, const Profile& profile) {
-  const Totals totals = totals_of(evidence, profile);
+ClassWork work_along(const Evidence& evidence, const Profile& profile,
+                     std::vector<BlockFlow> flows) {
+  const Totals totals = totals_of(evidence, profile, std::move(flows));
   ClassWork work = {{}, local_frame_bytes(evidence, profile, totals)};
   for (const auto& [barrier, counts] : profile.phases)
     work.phases.push_back(PhaseBuilder(evidence, profile, totals, counts).build(barrier));
   return work;
+}
+
+}  // namespace
+
+ClassWork work_of(const Evidence& evidence, const Profile& profile) {
+  const Program& program = evidence.state.program;
+  std::vector<BlockFlow> flows = find_flow(program, evidence.listing, profile.threads);
+  std::optional<Caveat> doubt = compare_counts(program, evidence.listing, flows, profile.threads);
+  if (!doubt) return work_along(evidence, profile, std::move(flows));
+  const Listing listing = make_ptx_listing(program, evidence.set);
+  ClassWork work =
+      work_along({evidence.state, listing, evidence.set, evidence.reuse, evidence.buffer_index},
+                 profile, find_flow(program, listing, profile.threads));
+  work.doubt = std::move(doubt);
+  return work;
+}
+
+void add_doubt(const ClassWork& work, std::vector<Caveat>& caveats) {
+  if (work.doubt && std::ranges::count(caveats, work.doubt->kind, &Caveat::kind) == 0)
+    caveats.push_back(*work.doubt);
 }
 
 }  // namespace wavecast::trace

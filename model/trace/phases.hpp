@@ -17,8 +17,12 @@ struct Evidence {
 struct ClassWork {
   std::vector<Phase> phases;
   double local_frame_bytes = 0;  // Of one thread.
+  std::optional<Caveat> doubt;   // Why it was costed from the PTX after all.
 };
 
 ClassWork work_of(const Evidence& evidence, const Profile& profile);
+
+// Adds its doubt, unless another class of blocks has raised one.
+void add_doubt(const ClassWork& work, std::vector<Caveat>& caveats);
 
 }  // namespace wavecast::trace

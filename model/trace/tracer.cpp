@@ -50,7 +50,7 @@ Trace Tracer::trace(const Launch& launch, const Arguments& arguments,
                     const MemoryGeometry& geometry, bool first_launch) const {
   LaunchState state(program_, launch, arguments, geometry, false);
   note_joined_accesses(listing_, state);
-  if (listing_.decoded_blocks == 0) state.caveats.push_back({Caveat::Kind::no_machine_code});
+  if (listing_.doubt) state.caveats.push_back(*listing_.doubt);
   Trace result;
   try {
     Sampling sampling = sample_blocks(state, false);

@@ -65,7 +65,8 @@ const Tracer& TraceStore::tracer(const CompiledKernel& compiled) {
     const std::string& entry = compiled.kernel.mangled_name;
     const trace::MachineCode machine =
         compiled.cubin.empty() ? trace::MachineCode{} : read_machine_code(compiled.cubin, entry);
-    return Tracer(compiled.ptx, compiled.ptx_name, entry, machine, read_instruction_set());
+    return Tracer(compiled.ptx, compiled.ptx_name, entry, machine,
+                  read_instruction_set(machine.architecture));
   });
 }
 

@@ -23,6 +23,7 @@ enum Attribute : uint8_t {
   frame_size = 0x11,
   parameter_info = 0x17,
   register_count = 0x2f,
+  indirect_branch_targets = 0x34,
   blocks_per_cluster = 0x3d,
   large_parameter_info = 0x45,
   barrier_count = 0x4c,
@@ -87,6 +88,21 @@ void read_own_attributes(std::string_view bytes, CubinKernel& kernel) {
     kernel.parameter_bytes[ordinal] =
         attribute == parameter_info ? word_at(payload, 2) >> 18 : word_at(payload, 2) & 0xffff;
   });
+}
+
+// Each record holds a branch's offset, a word of flags, a count and that many targets.
+std::multimap<uint64_t, uint64_t> read_jump_targets(std::string_view attributes) {
+  std::multimap<uint64_t, uint64_t> targets;
+  for_each_attribute(attributes, [&](uint8_t attribute, uint32_t, std::string_view payload) {
+    constexpr size_t head_words = 3;
+    while (attribute == indirect_branch_targets && !payload.empty()) {
+      const size_t words = head_words + word_at(payload, 2);
+      for (size_t i = head_words; i < words; ++i)
+        targets.emplace(word_at(payload, 0), word_at(payload, i));
+      payload.remove_prefix(4 * words);
+    }
+  });
+  return targets;
 }
 
 class Reader {
@@ -172,6 +188,8 @@ class Reader {
           code.ptx_lines[start + offset] = line;
       }
     }
+    code.functions = functions_in(sections_[".text." + kernel]);
+    code.jump_targets = read_jump_targets(sections_[".nv.info." + kernel].bytes);
     return code;
   }
 
@@ -185,6 +203,21 @@ class Reader {
     const char* found = elf_strptr(elf_.get(), section, offset);
     if (found == nullptr) throw corrupt();
     return found;
+  }
+
+  // Those that follow the kernel in its section.
+  std::map<uint64_t, std::string> functions_in(const Section& code) const {
+    GElf_Shdr table{};
+    gelf_getshdr(symbols_, &table);
+    std::map<uint64_t, std::string> functions;
+    GElf_Sym symbol{};
+    Elf_Data* data = elf_getdata(symbols_, nullptr);
+    for (int index = 0; gelf_getsym(data, index, &symbol) != nullptr; ++index) {
+      if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx == code.index &&
+          symbol.st_value > 0)
+        functions[symbol.st_value] = string_at(table.sh_link, symbol.st_name);
+    }
+    return functions;
   }
 
   CubinKernel kernel_named(const std::string& name) {

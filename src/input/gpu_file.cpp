@@ -88,6 +88,42 @@ void apply_architecture(const std::string& name, Gpu& gpu,
   gpu.arch.name = name;
 }
 
+bool is_of_family(const DeviceFacts& device, const Node& family) {
+  if (std::ranges::count(family.find("architectures")->as_strings(), device.architecture) == 0)
+    return false;
+  std::string name = lowercase(device.name);
+  std::ranges::replace_if(
+      name, [](unsigned char letter) { return std::isalnum(letter) == 0; }, ' ');
+  const std::vector<std::string> words = split(name, ' ');
+  return std::ranges::any_of(family.find("words")->as_strings(), [&](const std::string& word) {
+    return std::ranges::count(words, lowercase(word)) > 0;
+  });
+}
+
+// What the card's name says beyond its architecture.
+void apply_family(const DeviceFacts& device, Gpu& gpu) {
+  static const Node root = parse_document(find_embedded("families.toml").value());
+  for (const Node* family : root.find("family")->as_list()) {
+    if (!is_of_family(device, *family)) continue;
+    return apply_keys(*family, Origin::published, gpu, [](const std::string& key) {
+      return key != "architectures" && key != "words";
+    });
+  }
+}
+
+// A file that states a tensor rate of its own means it for every type. A measured rate is that of
+// the probe's FP32 sums, and the family says what the other types make of it.
+void keep_stated_tensor_rate(const Node& root, Gpu& gpu) {
+  const Node* rate = root.find("tensor_per_clock");
+  if (rate == nullptr || gpu.sm.pipes[Pipe::tensor].per_clock.origin == Origin::measured) return;
+  const Gpu usual = bare_architecture(gpu.arch.name);
+  for (const Product product : every<Product>()) {
+    const Parameter& speed = usual.sm.tensor_speeds[product];
+    if (speed.value > 0 && root.find("tensor_" + name_of(product) + "_speed") == nullptr)
+      gpu.sm.tensor_speeds[product] = speed;
+  }
+}
+
 std::string known_architecture(std::string_view spelling) {
   std::vector<std::string> known = embedded_stems("architectures");
   std::string name = architecture_name(spelling).value_or(std::string(spelling));
@@ -239,6 +275,7 @@ DeviceFacts read_spec_sheet(const Node& table) {
 Gpu typical_gpu(const DeviceFacts& device) {
   Gpu gpu = with_spec_sheet(device);
   apply_architecture(known_architecture(device.architecture), gpu, any_key);
+  apply_family(device, gpu);
   return gpu;
 }
 
@@ -255,6 +292,7 @@ Gpu estimated_gpu(const DeviceFacts& device) {
     return info == nullptr || relative->arch.name != device.architecture ||
            info->of(*relative).origin != Origin::measured;
   });
+  apply_family(device, gpu);
   return gpu;
 }
 
@@ -278,6 +316,7 @@ Gpu read_gpu(const Node& root, const std::string& id, GpuDetail detail) {
     gpu = root.find("fitted_to") == nullptr ? estimated_gpu(device) : typical_gpu(device);
   }
   apply_keys(root, Origin::given, gpu, any_key);
+  keep_stated_tensor_rate(root, gpu);
   if (root.find("compute_units") != nullptr) gpu.layout = {sms_of_units(root, gpu.arch), {}};
   if (const Node* groups = root.find("sm_groups"))
     gpu.layout.groups = read_groups(*groups, gpu.layout.sms);

@@ -1,16 +1,11 @@
-// The table of machine instructions in data/machine.
+// The tables of machine instructions in data/machine.
 #pragma once
-
-#include <map>
-#include <string>
 
 #include "model/trace/machine/listing.hpp"
 
 namespace wavecast {
 
-trace::InstructionSet read_instruction_set();
-
-// The name of each opcode in it.
-std::map<uint16_t, std::string> opcode_names();
+// 90 for sm_90. An architecture that has no table gets no opcodes.
+trace::InstructionSet read_instruction_set(int architecture = 0);
 
 }  // namespace wavecast

@@ -1,7 +1,8 @@
 // One list of each structure's fields serves both for reading and for writing.
 #include "input/trace_table.hpp"
-#include <array>
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 
 namespace wavecast {
@@ -10,6 +11,11 @@ namespace {
 
 constexpr const char* remedy = "Save it again with 'wavecast analyze --save-work'.";
 constexpr double largest_count = 1e30;
+
+// Marks a field that files may lack: `field("name", value, omissible)`. It is not written while it
+// has the value that its structure starts with, and keeps that value if it is not read.
+struct Omissible {};
+constexpr Omissible omissible;
 
 void fields(auto& field, SourceLine& source) {
   field("file", source.file);
@@ -24,6 +30,11 @@ void fields(auto& field, Shape& shape) {
 
 void fields(auto& field, Per<Pipe, double>& counts) {
   for (const Pipe pipe : every<Pipe>()) field(name_of(pipe), counts[pipe]);
+}
+
+void fields(auto& field, Per<Product, double>& shares) {
+  for (const Product product : every<Product>())
+    field(name_of(product), shares[product], omissible);
 }
 
 void fields(auto& field, Region& region) {
@@ -98,6 +109,9 @@ void fields(auto& field, Phase& phase) {
   field("branch_source", phase.branch_source);
   field("streams", phase.streams);
   field("second_imad_turns", phase.second_imad_turns);
+  field("second_turn_share", phase.second_turn_share, omissible);
+  field("product_share", phase.product_share, omissible);
+  field("uniform_share", phase.uniform_share, omissible);
   field("banked", phase.banked);
   field("waits", phase.waits);
 }
@@ -144,6 +158,38 @@ constexpr bool is_list = requires(Type value) {
   value.emplace_back();
 };
 
+bool are_equal(const Node& one, const Node& other) {
+  return one.key == other.key && one.number == other.number && one.string == other.string &&
+         std::ranges::equal(one.children, other.children, are_equal);
+}
+
+template <class Type>
+Node to_node(const std::string& key, Type& value);
+
+template <class Type>
+void add_child(Node& parent, const std::string& key, Type& value) {
+  if constexpr (is_optional<Type>) {
+    if (value) parent.children.push_back(to_node(key, *value));
+  } else {
+    parent.children.push_back(to_node(key, value));
+  }
+}
+
+// The omissible fields of a structure as it starts.
+template <class Type>
+const Node& omissible_defaults() {
+  static const Node defaults = [] {
+    Node node;
+    Type fresh{};
+    const auto write = [&](const std::string& name, auto& field, auto... marks) {
+      if constexpr (sizeof...(marks) > 0) add_child(node, name, field);
+    };
+    fields(write, fresh);
+    return node;
+  }();
+  return defaults;
+}
+
 template <class Type>
 Node to_node(const std::string& key, Type& value) {
   Node node = {.key = key};
@@ -158,14 +204,12 @@ Node to_node(const std::string& key, Type& value) {
     node.kind = Node::Kind::list;
     for (auto& item : value) node.children.push_back(to_node(key, item));
   } else {
-    const auto write = [&]<class Field>(const std::string& name, Field& field) {
-      if constexpr (is_optional<Field>) {
-        if (field) node.children.push_back(to_node(name, *field));
-      } else {
-        node.children.push_back(to_node(name, field));
-      }
+    const auto write = [&](const std::string& name, auto& field, auto... /*marks*/) {
+      add_child(node, name, field);
     };
     fields(write, value);
+    for (const Node& usual : omissible_defaults<Type>().children)
+      std::erase_if(node.children, [&](const Node& child) { return are_equal(child, usual); });
   }
   return node;
 }
@@ -189,10 +233,12 @@ void from_node(const Node& node, Type& value) {
     for (const Node* item : node.as_list()) from_node(*item, value.emplace_back());
   } else {
     std::vector<std::string> known;
-    const auto read = [&]<class Field>(const std::string& name, Field& field) {
+    const auto read = [&]<class Field>(const std::string& name, Field& field, auto... marks) {
       known.push_back(name);
       if constexpr (is_optional<Field>) {
         if (const Node* child = node.find(name)) from_node(*child, field.emplace());
+      } else if constexpr (sizeof...(marks) > 0) {
+        if (const Node* child = node.find(name)) from_node(*child, field);
       } else {
         from_node(node.require(name, remedy), field);
       }
@@ -204,7 +250,10 @@ void from_node(const Node& node, Type& value) {
 }
 
 bool is_sound(const Phase& phase, size_t buffers) {
-  bool sound = phase.warps > 0;
+  constexpr double rounding = 1e-3;
+  double products = 0;
+  for (const double share : phase.product_share.values) products += share;
+  bool sound = phase.warps > 0 && products <= 1 + rounding && phase.uniform_share <= 1;
   for (const MemoryStream& stream : phase.streams)
     sound &= stream.buffer < buffers && stream.shape.lines > 0;
   for (const Wait& wait : phase.waits) {

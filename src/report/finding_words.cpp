@@ -271,9 +271,13 @@ class Narrator {
     const Pipe busiest = peaks.busiest_pipe();
     constexpr double clearly_busier = 1.2;
     const bool by_issue = peaks.issue_ns > clearly_busier * peaks.pipe_ns[busiest];
+    // Matrix products of doubles count as tensor instructions, and load the fp64 pipe.
+    const bool by_products = busiest == Pipe::fp64 && peaks.pipe_ns[Pipe::tensor] <= 0 &&
+                             work.instructions[Pipe::tensor] > 0;
+    const Pipe named = by_products ? Pipe::tensor : busiest;
     const std::string instructions =
         by_issue ? per_warp(work.warp_instructions)
-                 : per_warp(work.instructions[busiest]) + " " + name_of(busiest);
+                 : per_warp(work.instructions[named]) + " " + name_of(named);
     return text("Each warp runs {} instructions, which keep the {} {} busy.", instructions,
                 by_issue ? "schedulers" : "pipe", busy(Resource::sub_core));
   }

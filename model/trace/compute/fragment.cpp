@@ -18,6 +18,10 @@ std::array<Type, 4> product_types(const Instruction& instruction) {
   return {written[0], half, half, written[1]};
 }
 
+bool is_sparse(const Instruction& instruction) {
+  return instruction.has(Modifier::sp) || instruction.has(Modifier::ordered_sp);
+}
+
 std::vector<double> read_matrix(const Step& step, const Fragment& fragment, size_t first_input) {
   std::vector<double> matrix(fragment.rows * fragment.columns);
   const Type type = fragment.type;
@@ -76,9 +80,24 @@ Fragment moved_fragment(const Instruction& instruction) {
 
 double tensor_units(const Instruction& instruction) {
   const auto [m, n, k] = instruction.shape;
-  const double bits = product_types(instruction)[1].bits;
-  // Doubles cost four times their width.
-  return 1.0 * m * n * k * (bits == 64 ? 4 : 1) * bits / (16 * 8 * 16 * 16);
+  const std::optional<Product> product = product_of(instruction);
+  // Half of a sparse matrix is zeros, which are skipped.
+  return 1.0 * m * n * k * (is_sparse(instruction) ? 0.5 : 1) / tensor_unit_multiply_adds /
+         (product ? multiply_add_ratio(*product) : 1);
+}
+
+std::optional<Product> product_of(const Instruction& instruction) {
+  const std::array<Type, 4> types = product_types(instruction);
+  const bool sums_halves = types[0].kind == Type::Kind::f16;
+  switch (types[1].kind) {
+    case Type::Kind::f16:
+    case Type::Kind::bf16: return sums_halves ? std::optional(Product::fp16_sums) : std::nullopt;
+    case Type::Kind::tf32: return Product::tf32;
+    case Type::Kind::f64: return Product::fp64;
+    default: break;
+  }
+  if (types[1].is_float()) return sums_halves ? Product::fp8_fp16_sums : Product::fp8;
+  return types[1].bits == 4 ? Product::int4 : Product::int8;
 }
 
 bool compute_matrix(const Step& step) {
@@ -87,6 +106,8 @@ bool compute_matrix(const Step& step) {
     transpose(step);
     return true;
   }
+  // A sparse product is costed, but its values are not worked out.
+  if (is_sparse(instruction)) return false;
   const std::array<Type, 4> types = product_types(instruction);
   const Fragment d(instruction, Role::accumulator, types[0]);
   const Fragment a(instruction, Role::a, types[1]);

@@ -1,6 +1,7 @@
 // How a matrix is spread over a warp's registers, for `mma` and `wmma`.
 #pragma once
 
+#include "model/support/pipe.hpp"
 #include "model/trace/compute/step.hpp"
 
 namespace wavecast::trace {
@@ -35,5 +36,7 @@ Fragment moved_fragment(const Instruction& instruction);
 
 // The work of a matrix product, as a number of 16x8x16 products of halves.
 double tensor_units(const Instruction& instruction);
+// Nothing for FP16 or BF16 with FP32 sums.
+std::optional<Product> product_of(const Instruction& instruction);
 
 }  // namespace wavecast::trace

@@ -8,14 +8,19 @@
 namespace wavecast::trace {
 namespace {
 
+// The others may be emulated, or split into a number of instructions that cannot be read off them.
+bool is_native_product(const Instruction& instruction) {
+  const std::optional<Product> product = product_of(instruction);
+  return !product || product == Product::fp16_sums ||
+         (instruction.op == Op::mma && (product == Product::tf32 || product == Product::int8));
+}
+
 // How surely one PTX instruction becomes exactly one machine instruction of its role.
 double trust_in(const Instruction& instruction, Role role) {
   switch (role) {
     case Role::load:
     case Role::store: return instruction.op == Op::ld || instruction.op == Op::st ? 4 : 0;
-    case Role::tensor:
-      return instruction.types[1].bits == 16 || instruction.types[2].kind == Type::Kind::bits ? 4
-                                                                                              : 0;
+    case Role::tensor: return is_native_product(instruction) ? 4 : 0;
     case Role::async_copy:
     case Role::barrier:
     case Role::shuffle: return 4;
@@ -37,7 +42,7 @@ double sum_of(const std::map<uint32_t, double>& copies) {
 class Finder {
  public:
   Finder(const Program& program, const Listing& listing, const std::vector<double>& threads)
-      : program_(program), threads_(threads), made_(program.code.size()) {
+      : program_(program), listing_(listing), threads_(threads), made_(program.code.size()) {
     for (uint32_t block = 0; block < listing.decoded_blocks; ++block) {
       for (uint32_t i = listing.blocks[block].first; i < listing.blocks[block].end; ++i) {
         if (listing.code[i].origin != none)
@@ -58,10 +63,12 @@ class Finder {
           surest = anchor;
         add(anchor);
       }
+      add_other_products(block);
     }
     for (const auto& [loop, anchor] : surest_in_loop) {
       if (loop != none) share_among_copies(program_.loops[loop], anchor);
     }
+    add_function_entries();
     std::vector<Anchor> all;
     for (auto& [key, anchor] : anchors_) all.push_back(std::move(anchor));
     return all;
@@ -81,6 +88,31 @@ class Finder {
     known->second.excess_weight += anchor.excess_weight;
   }
 
+  // Each takes at least one tensor instruction.
+  void add_other_products(uint32_t block) {
+    for (uint32_t i = program_.blocks[block].first; i < program_.blocks[block].end; ++i) {
+      const Instruction& instruction = program_.code[i];
+      if (role_of(instruction) != Role::tensor || is_native_product(instruction)) continue;
+      Anchor anchor = {{}, threads_[block], 4, 0};
+      for (const Made& made : made_[i]) {
+        if (made.instruction->role == Role::tensor || made.instruction->role == Role::call)
+          ++anchor.copies[made.block];
+      }
+      add(anchor);
+    }
+  }
+
+  // A function is entered as often as in the PTX, less the calls that the assembler inlined.
+  void add_function_entries() {
+    for (uint32_t block = 0; block < listing_.decoded_blocks; ++block) {
+      const auto entry = listing_.functions.find(listing_.blocks[block].first);
+      if (entry == listing_.functions.end() || entry->second == none) continue;
+      const uint32_t first_block = program_.functions[entry->second].first_block;
+      // Its first block may also head a loop, so running more often is no fault.
+      add({{{block, 1}}, threads_[first_block], 1, threads_[first_block] > 0 ? 0.0 : 1.0});
+    }
+  }
+
   std::vector<Anchor> sure_anchors(uint32_t block) const {
     std::vector<Anchor> found;
     Anchor shared = {{}, 0, 0.5, 0.05};
@@ -98,7 +130,7 @@ class Finder {
         // The assembler joins neighbouring shared accesses, so those count by their bytes.
         if (plain_shared) shared.copies[made.block] += made.instruction->bytes;
         anchor.copies[made.block] +=
-            role == Role::tensor
+            instruction.op == Op::wmma_mma
                 ? made.instruction->tensor_units / std::max(tensor_units(instruction), 0.5)
                 : 1;
         if (made.instruction->is_conditional) anchor.excess_weight = 0.01;
@@ -118,8 +150,9 @@ class Finder {
       const Instruction& instruction = program_.code[i];
       std::map<uint16_t, std::map<uint32_t, double>> by_opcode;
       for (const Made& made : made_[i]) {
-        if (made.instruction->role == Role::other || made.instruction->role >= Role::local_load)
-          continue;
+        // On the newest architectures a loop may hold nothing but uniform instructions.
+        const bool computes = made.instruction->role != Role::other || made.instruction->is_uniform;
+        if (!computes || made.instruction->role >= Role::local_load) continue;
         ++by_opcode[made.instruction->opcode][made.block];
         present.copies[made.block] = 1;
       }
@@ -155,7 +188,7 @@ class Finder {
   }
 
   const Program& program_;
-
+  const Listing& listing_;
   const std::vector<double>& threads_;
   std::vector<std::vector<Made>> made_;  // By PTX instruction.
   std::map<std::pair<std::map<uint32_t, double>, double>, Anchor> anchors_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 #include <span>
 
 #include "model/support/linear_program.hpp"
@@ -27,6 +28,7 @@ class Graph {
   explicit Graph(const Listing& listing)
       : listing_(listing), count_(listing.decoded_blocks), exits_(count_) {
     std::vector<bool> has_entry(count_ + 1);
+    for (const auto& [entry, function] : listing.functions) has_entry[block_at(entry)] = true;
     for (uint32_t block = 0; block < count_; ++block) {
       const MachineInstruction& last = last_of(block);
       if (last.target != none) has_entry[block_at(last.target)] = true;
@@ -69,6 +71,7 @@ class Graph {
 
   // The assembler also uses calls as plain jumps. A subroutine starts after a gap and returns.
   bool is_subroutine(uint32_t block) const {
+    if (listing_.functions.contains(listing_.blocks[block].first)) return true;
     if (block == 0 || falls_through(last_of(block - 1))) return false;
     for (; block < count_ && !is_final_exit(block); ++block) {
       if (last_of(block).role == Role::ret) return true;
@@ -80,6 +83,17 @@ class Graph {
     return last_of(block).role == Role::exit && !last_of(block).is_conditional;
   }
 
+  // As the cubin lists them. Failing that, the blocks that nothing else leads to.
+  std::set<uint32_t> table_targets(uint32_t block, const std::vector<bool>& has_entry) const {
+    std::set<uint32_t> targets;
+    const auto [first, end] = listing_.jump_targets.equal_range(listing_.blocks[block].end - 1);
+    for (auto at = first; at != end; ++at) targets.insert(block_at(at->second));
+    for (uint32_t to = 1; to < count_ && first == end; ++to) {
+      if (!has_entry[to]) targets.insert(to);
+    }
+    return targets;
+  }
+
   void add_exits(uint32_t block, const std::vector<bool>& has_entry) {
     const MachineInstruction& last = last_of(block);
     const uint32_t next = block + 1 < count_ ? block + 1 : none;
@@ -87,10 +101,15 @@ class Graph {
     std::vector<Edge>& exits = exits_[block];
     if (last.role < Role::branch || last.is_conditional) exits.push_back({block, next});
     if (last.role == Role::jump_table) {
-      for (uint32_t to = 1; to < count_; ++to) {
-        if (!has_entry[to]) exits.push_back({block, to, none, true});
-      }
+      for (const uint32_t to : table_targets(block, has_entry))
+        exits.push_back({block, to, none, true});
       if (exits.empty()) exits.push_back({block, next});
+    } else if (last.is_indirect) {
+      // The callee may also be a function that lies elsewhere, and has a stand-in.
+      exits.push_back({block, next, none, true});
+      for (const auto& [entry, function] : listing_.functions) {
+        if (function != none) exits.push_back({block, next, block_at(entry), true});
+      }
     } else if (last.role == Role::call && (target == none || is_subroutine(target))) {
       exits.push_back({block, next, target, true});
     } else if (last.role >= Role::branch) {
@@ -175,8 +194,9 @@ std::vector<BlockFlow> find_flow(const Program& program, const Listing& listing,
   for (size_t i = listing.decoded_blocks; i < flows.size(); ++i) {
     const BasicBlock& block = program.blocks[listing.blocks[i].ptx_block];
     flows[i] = {listing.blocks[i].ptx_block, 1};
-    if (block.next < flows[i].guide)
-      flows[i].loops_to = static_cast<uint32_t>(i - (flows[i].guide - block.next));
+    if (block.next >= flows[i].guide) continue;
+    flows[i].loops_to = static_cast<uint32_t>(i - (flows[i].guide - block.next));
+    flows[i].taken_share = 1;
   }
   if (listing.decoded_blocks == 0) return flows;
 

@@ -4,15 +4,16 @@
 #include <cstring>
 
 #include "model/trace/compute/step.hpp"
+#include "model/trace/machine/stand_ins.hpp"
 
 namespace wavecast::trace {
 namespace {
 
 constexpr size_t instruction_bytes = 16;
-constexpr int first_with_this_encoding = 70;
-constexpr int first_with_split_offsets = 90;
+constexpr uint64_t immediate_form = 4;  // Of the three bits that say what the operands are.
 constexpr unsigned scoreboards = 6;
 constexpr unsigned always = 7;  // The predicate that is true.
+constexpr unsigned never = 15;  // Its negation.
 
 struct Encoding {
   std::array<uint64_t, 2> words{};
@@ -23,27 +24,52 @@ struct Encoding {
   }
 };
 
-MachineInstruction decode(const Encoding& bits, uint32_t index, int architecture,
-                          const InstructionSet& set) {
+uint8_t access_bytes(const Encoding& bits, Opcode::Width width) {
+  constexpr std::array<uint8_t, 8> by_field = {1, 1, 2, 2, 4, 8, 16, 16};
+  switch (width) {
+    case Opcode::Width::field: return by_field[bits.field(73, 3)];
+    case Opcode::Width::matrices: return static_cast<uint8_t>(4U << bits.field(72, 2));
+    case Opcode::Width::eight_words: return 32;
+    case Opcode::Width::unsaid: break;
+  }
+  return 4;
+}
+
+// Beyond its guard, a branch can test whether the warp has diverged, or a uniform predicate.
+bool has_own_condition(const Encoding& bits) {
+  constexpr uint64_t uniform = 1;
+  const uint64_t mode = bits.field(32, 2);
+  const bool has_uniform_operand = bits.field(91, 1) != 0;
+  return mode > uniform || (mode == uniform && has_uniform_operand && bits.field(24, 4) != always);
+}
+
+MachineInstruction decode(const Encoding& bits, uint32_t index, const InstructionSet& set) {
   MachineInstruction decoded;
   decoded.opcode = static_cast<uint16_t>(bits.field(0, 9));
-  decoded.role = set.roles[decoded.opcode];
+  // The assembler pads with instructions whose guard never holds.
+  const Opcode opcode = bits.field(12, 4) == never ? Opcode{} : set.opcodes[decoded.opcode];
+  decoded.role = opcode.role;
+  const bool is_wide = opcode.wide_bit != 0 && bits.field(opcode.wide_bit, 1) != 0;
+  decoded.turns = static_cast<uint8_t>(opcode.turns + (is_wide ? 1 : 0));
+  if (decoded.turns > 0) decoded.pipe = opcode.pipe;
+  decoded.is_uniform = opcode.is_uniform;
   decoded.is_conditional = bits.field(12, 4) != always;
   decoded.stall_cycles = static_cast<uint8_t>(std::max<uint64_t>(bits.field(105, 4), 1));
   decoded.signals = static_cast<uint8_t>(low_bits(1U << bits.field(110, 3), scoreboards));
   decoded.awaits = static_cast<uint8_t>(bits.field(116, scoreboards));
-  constexpr std::array<uint8_t, 8> widths = {1, 1, 2, 2, 4, 8, 16, 16};
-  decoded.bytes = widths[bits.field(73, 3)];
+  decoded.bytes = access_bytes(bits, opcode.width);
   decoded.offset = static_cast<int32_t>(sign_extended(bits.field(40, 24), 24));
   decoded.tensor_units = bits.field(75, 1) != 0 ? 1 : 0.5F;
   if (decoded.role < Role::branch) return decoded;
-  // A second predicate, or a test of whether the warp has diverged.
-  decoded.is_conditional |=
-      bits.field(87, 4) != always || (decoded.role == Role::branch && bits.field(32, 2) > 1);
-  const int64_t words = architecture >= first_with_split_offsets
+  // A trap has no second predicate.
+  decoded.is_conditional |= (decoded.role != Role::trap && bits.field(87, 4) != always) ||
+                            (decoded.role == Role::branch && has_own_condition(bits));
+  decoded.is_indirect =
+      decoded.role == Role::call && (bits.field(9, 3) != immediate_form || bits.field(91, 1) != 0);
+  const int64_t words = set.splits_branch_offsets
                             ? sign_extended(bits.field(34, 48) << 8 | bits.field(16, 8), 56)
                             : sign_extended(bits.field(34, 48), 48);
-  if (decoded.role == Role::branch || decoded.role == Role::call)
+  if (decoded.role == Role::branch || (decoded.role == Role::call && !decoded.is_indirect))
     decoded.target = static_cast<uint32_t>(index + 1 + words / 4);
   return decoded;
 }
@@ -58,6 +84,34 @@ uint32_t origin_of(const Program& program, const std::multimap<int, uint32_t>& b
   return first == end ? none : first->second;
 }
 
+// The assembler names a function's copy in a kernel "$kernel$function".
+uint32_t function_named(const Program& program, std::string_view symbol) {
+  for (uint32_t i = 1; i < program.functions.size(); ++i) {
+    const Function& function = program.functions[i];
+    if (function.is_defined && symbol.ends_with("$" + function.name)) return i;
+  }
+  return none;
+}
+
+// Where indirect calls and branches can lead.
+void add_entries(const Program& program, const MachineCode& code, Listing& listing,
+                 std::vector<bool>& leads) {
+  const auto index_at = [&](uint64_t offset) {
+    const uint64_t index = offset / instruction_bytes;
+    return index < listing.code.size() ? static_cast<uint32_t>(index) : none;
+  };
+  for (const auto& [offset, symbol] : code.functions) {
+    if (index_at(offset) == none) continue;
+    listing.functions[index_at(offset)] = function_named(program, symbol);
+    leads[index_at(offset)] = true;
+  }
+  for (const auto& [branch, target] : code.jump_targets) {
+    if (index_at(branch) == none || index_at(target) == none) continue;
+    listing.jump_targets.emplace(index_at(branch), index_at(target));
+    leads[index_at(target)] = true;
+  }
+}
+
 void add_decoded(const Program& program, const MachineCode& code, const InstructionSet& set,
                  Listing& listing) {
   std::multimap<int, uint32_t> by_line;
@@ -67,7 +121,7 @@ void add_decoded(const Program& program, const MachineCode& code, const Instruct
   for (uint32_t i = 0; i < count; ++i) {
     Encoding bits;
     std::memcpy(bits.words.data(), &code.bytes[i * instruction_bytes], instruction_bytes);
-    MachineInstruction decoded = decode(bits, i, code.architecture, set);
+    MachineInstruction decoded = decode(bits, i, set);
     if (const auto after = code.ptx_lines.upper_bound(i * instruction_bytes);
         after != code.ptx_lines.begin())
       decoded.origin = origin_of(program, by_line, std::prev(after)->second, decoded.role);
@@ -76,49 +130,12 @@ void add_decoded(const Program& program, const MachineCode& code, const Instruct
     if (decoded.role >= Role::barrier) leads[i + 1] = true;
     listing.code.push_back(decoded);
   }
+  add_entries(program, code, listing, leads);
   for (uint32_t i = 0; i < count; ++i) {
     if (i == 0 || leads[i]) listing.blocks.push_back({i, i});
     ++listing.blocks.back().end;
   }
   listing.decoded_blocks = static_cast<uint32_t>(listing.blocks.size());
-}
-
-// The assembler folds these into their users.
-bool is_free(const Instruction& instruction) {
-  const bool plain_cast = instruction.op == Op::cvt && !instruction.types[0].is_float() &&
-                          !instruction.types[1].is_float();
-  return instruction.op == Op::mov || instruction.op == Op::cvta || instruction.op == Op::nop ||
-         plain_cast || instruction.space == Space::param || instruction.space == Space::frame;
-}
-
-// One instruction for each of the PTX's, which waits where it first needs a slow result.
-void add_stand_ins(const Program& program, const std::vector<bool>& covered, Listing& listing) {
-  std::vector<uint8_t> signal_of(program.registers);
-  unsigned slow_results = 0;
-  for (uint32_t at = 0; at < program.blocks.size(); ++at) {
-    const BasicBlock& block = program.blocks[at];
-    if (covered[block.function]) continue;
-    const auto first = static_cast<uint32_t>(listing.code.size());
-    for (uint32_t i = block.first; i < block.end; ++i) {
-      const Instruction& instruction = program.code[i];
-      MachineInstruction stand_in = {role_of(instruction)};
-      stand_in.origin = i;
-      stand_in.stall_cycles = 3;
-      stand_in.bytes =
-          static_cast<uint8_t>(std::min(instruction.type().bytes() * instruction.vector, 16U));
-      for (const Operand input : instruction.inputs) {
-        if (input.is_register())
-          stand_in.awaits |= signal_of[program.register_id(instruction, input)];
-      }
-      if (stand_in.role >= Role::sfu && !instruction.results.empty())
-        stand_in.signals = static_cast<uint8_t>(1U << slow_results++ % 8);
-      for (const Operand result : instruction.results)
-        signal_of[program.register_id(instruction, result)] =
-            is_free(instruction) ? stand_in.awaits : stand_in.signals;
-      if (!is_free(instruction)) listing.code.push_back(stand_in);
-    }
-    listing.blocks.push_back({first, static_cast<uint32_t>(listing.code.size()), at});
-  }
 }
 
 Role role_of_access(const Instruction& instruction) {
@@ -159,7 +176,6 @@ Role role_of(const Instruction& instruction) {
 std::optional<Pipe> pipe_of(Role role) {
   switch (role) {
     case Role::fp32: return Pipe::fp32;
-    case Role::wide_multiply:
     case Role::int_multiply: return Pipe::imad;
     case Role::integer: return Pipe::integer;
     case Role::fp16: return Pipe::fp16;
@@ -173,23 +189,27 @@ std::optional<Pipe> pipe_of(Role role) {
   }
 }
 
-bool can_decode(const MachineCode& code) {
-  return code.architecture >= first_with_this_encoding && code.bytes.size() >= instruction_bytes &&
-         !code.ptx_lines.empty();
-}
-
 Listing make_listing(const Program& program, const MachineCode& code, const InstructionSet& set) {
-  Listing listing;
-  std::vector<bool> covered(program.functions.size());
-  if (can_decode(code)) {
-    add_decoded(program, code, set, listing);
-    covered[0] = true;
+  if (code.bytes.size() < instruction_bytes || code.ptx_lines.empty() || set.opcodes.empty()) {
+    Listing listing = make_ptx_listing(program, set);
+    listing.doubt =
+        !code.bytes.empty() && set.opcodes.empty()
+            ? Caveat{Caveat::Kind::no_opcode_table, {}, text("sm_{}", code.architecture)}
+            : Caveat{Caveat::Kind::no_machine_code};
+    return listing;
   }
+  Listing listing;
+  add_decoded(program, code, set, listing);
+  std::vector<bool> covered(program.functions.size());
+  covered[0] = true;
   for (const MachineInstruction& decoded : listing.code) {
     if (decoded.origin != none)
       covered[program.blocks[program.code[decoded.origin].block].function] = true;
   }
-  add_stand_ins(program, covered, listing);
+  for (const auto& [entry, function] : listing.functions) {
+    if (function != none) covered[function] = true;
+  }
+  add_stand_ins(program, set, covered, listing);
   return listing;
 }
 

@@ -4,13 +4,14 @@
 
 #include <map>
 
+#include "model/trace/caveat.hpp"
 #include "model/trace/ptx/program.hpp"
 
 namespace wavecast::trace {
 
 // clang-format off
 enum class Role : uint8_t {
-  other, fp32, int_multiply, wide_multiply, integer, fp16, fp64, sfu, conversion, tensor, argument, shuffle,
+  other, fp32, int_multiply, integer, fp16, fp64, sfu, conversion, tensor, argument, shuffle,
   shared, load, store, atomic, local_load, local_store, async_copy, async_wait, fence,
   barrier, branch, jump_table, call, ret, exit, trap,  // These end a basic block.
 };
@@ -20,16 +21,32 @@ enum class Role : uint8_t {
 
 template <>
 inline constexpr auto wavecast::names_of<wavecast::trace::Role> = std::to_array<std::string_view>(
-    {"other",   "fp32",       "int_multiply", "wide_multiply", "integer",    "fp16",       "fp64",
-     "sfu",     "conversion", "tensor",       "argument",      "shuffle",    "shared",     "load",
-     "store",   "atomic",     "local_load",   "local_store",   "async_copy", "async_wait", "fence",
-     "barrier", "branch",     "jump_table",   "call",          "ret",        "exit",       "trap"});
+    {"other",      "fp32",       "int_multiply", "integer",    "fp16",       "fp64",  "sfu",
+     "conversion", "tensor",     "argument",     "shuffle",    "shared",     "load",  "store",
+     "atomic",     "local_load", "local_store",  "async_copy", "async_wait", "fence", "barrier",
+     "branch",     "jump_table", "call",         "ret",        "exit",       "trap"});
 
 namespace wavecast::trace {
 
-// From data/machine.
+struct Opcode {
+  // Where a memory access says how many bytes it moves for each thread.
+  enum class Width : uint8_t { unsaid, field, matrices, eight_words };
+
+  Role role = Role::other;
+  std::optional<Pipe> pipe;
+  bool is_uniform = false;  // It runs once for the warp, on the uniform datapath.
+  uint8_t turns = 1;        // At its pipe. 0 if it can take either of two, and so never waits.
+  uint8_t wide_bit = 0;     // Set in its 64-bit form, which takes a turn more. 0 if it has none.
+  Width width = Width::unsaid;
+};
+
+// One architecture's, from data/machine.
 struct InstructionSet {
-  std::array<Role, 512> roles{};  // By opcode.
+  int architecture = 0;  // 90 for sm_90.
+  // Empty if the architecture has no table. Otherwise by an instruction's low nine bits.
+  std::vector<Opcode> opcodes;
+  bool splits_branch_offsets = false;
+  Pipe wide_conversion_pipe = Pipe::sfu;  // For those from or to a 64-bit type.
   double memory_cycles = 0;
   double shared_cycles = 0;
   double sfu_cycles = 0;
@@ -41,12 +58,18 @@ struct InstructionSet {
 struct MachineCode {
   int architecture = 0;  // 90 for sm_90.
   std::string bytes;
-  std::map<uint64_t, int> ptx_lines;  // From each offset in `bytes` up to the next.
+  std::map<uint64_t, int> ptx_lines;          // From each offset in `bytes` up to the next.
+  std::map<uint64_t, std::string> functions;  // That the kernel's code holds, by their offsets.
+  std::multimap<uint64_t, uint64_t> jump_targets;  // By the offset of an indirect branch.
 };
 
 struct MachineInstruction {
   Role role = Role::other;
+  std::optional<Pipe> pipe;
   uint16_t opcode = 0;
+  bool is_uniform = false;
+  uint8_t turns = 1;         // At its pipe.
+  bool is_indirect = false;  // A call through a pointer.
   bool is_conditional = false;
   uint8_t stall_cycles = 1;  // Before the warp's next instruction.
   uint8_t signals = 0;       // The scoreboard that its result clears, as a mask.
@@ -68,9 +91,12 @@ struct Listing {
   std::vector<MachineInstruction> code;
   std::vector<MachineBlock> blocks;
   uint32_t decoded_blocks = 0;  // The rest are stand-ins.
+  // By their first instructions. Each is an index into Program::functions, or none for a routine
+  // of the assembler's own.
+  std::map<uint32_t, uint32_t> functions;
+  std::multimap<uint32_t, uint32_t> jump_targets;  // By the indirect branch.
+  std::optional<Caveat> doubt;                     // Why nothing is decoded.
 };
-
-bool can_decode(const MachineCode& code);
 
 // Functions that `code` does not cover are counted as their PTX.
 Listing make_listing(const Program& program, const MachineCode& code, const InstructionSet& set);

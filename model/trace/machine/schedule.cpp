@@ -68,7 +68,7 @@ class Walk {
   void wait_in_sm(uint8_t awaits, uint32_t block) {
     double longest = 0;
     double share = 0;
-    Role role = Role::other;
+    const MachineInstruction* slowest = nullptr;
     for (Pending& pending : pending_) {
       if ((pending.signals & awaits) == 0 || is_load(pending.role) ||
           pending.role == Role::async_copy)
@@ -76,12 +76,14 @@ class Walk {
       const double part = std::min(1.0, pending.left / counts_[block]);
       const double cycles = latency_of(pending.role) - pending.age_cycles;
       if (cycles * part > longest * share)
-        std::tie(longest, share, role) = std::tuple(cycles, part, pending.role);
+        std::tie(longest, share, slowest) =
+            std::tuple(cycles, part, &listing_.code[pending.instruction]);
       pending.left = std::max(pending.left - counts_[block], 1e-300);
     }
+    if (slowest == nullptr) return;
     BlockSchedule& schedule = schedules_[block];
-    const std::optional<Pipe> pipe = pipe_of(role);
-    (pipe ? schedule.chain[*pipe] : schedule.argument_reads) += share * longest / latency_of(role);
+    (slowest->pipe ? schedule.chain[*slowest->pipe] : schedule.argument_reads) +=
+        share * longest / latency_of(slowest->role);
     pass_time(share * longest, counts_[block]);
   }
 
@@ -149,7 +151,7 @@ class Walk {
       const bool produces = instruction.signals != 0 || role == Role::load ||
                             role == Role::local_load || role == Role::async_copy;
       const bool has_latency =
-          pipe_of(role) || role == Role::argument || is_load(role) || role == Role::async_copy;
+          instruction.pipe || role == Role::argument || is_load(role) || role == Role::async_copy;
       if (issues && produces && has_latency)
         pending_.push_back({i, block, role, instruction.signals, count});
       if (issues) schedules_[block].stall_cycles += instruction.stall_cycles;

@@ -25,6 +25,7 @@ constexpr std::string_view modifier_names =
     "finite infinite number notanumber normal subnormal "
     "up down bfly idx all any uni ballot arrive red "
     "f4e b4e rc8 ecl ecr rc16 "
+    "sp sp::ordered_metadata "
     "a b trans cg cv volatile relaxed acquire release acq_rel cta L2::cache_hint ";
 static_assert(std::ranges::count(op_names, ' ') == static_cast<int>(Op::trap) + 1);
 static_assert(std::ranges::count(modifier_names, ' ') ==

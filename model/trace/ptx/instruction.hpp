@@ -41,6 +41,7 @@ enum class Modifier : uint8_t {
   finite, infinite, number, notanumber, normal, subnormal,
   up, down, bfly, idx, all, any, uni, ballot, arrive, red,
   f4e, b4e, rc8, ecl, ecr, rc16,
+  sp, ordered_sp,
   a, b, trans, cg, cv, is_volatile, relaxed, acquire, release, acq_rel, cta, cache_hint,
 };
 // clang-format on

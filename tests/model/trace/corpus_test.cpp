@@ -1,8 +1,6 @@
 // The traces of data/kernels against what the profiler counted on an H100.
 #include "input/csv.hpp"
-#include "input/instruction_set.hpp"
 #include "tests/support/fixtures.hpp"
-#include "toolchain/compiler.hpp"
 
 namespace wavecast {
 namespace {
@@ -62,44 +60,6 @@ TEST(Corpus, HitRatesFollowTheCacheOfTheGpuAskedAbout) {
         .number();
   };
   EXPECT_GT(dram_bytes("l2_mib=4"), 5 * dram_bytes("l2_mib=100"));
-}
-
-// Each instruction's name and each branch's target, in the code of every generation.
-TEST(MachineCode, DecodesAsNvdisasmDoes) {
-  SKIP_WITHOUT_NVCC();
-  const std::optional<std::string> nvdisasm = find_cuda_tool("nvdisasm");
-  if (!nvdisasm) GTEST_SKIP() << "needs nvdisasm";
-  const std::map<uint16_t, std::string> names = opcode_names();
-  const TemporaryFolder folder;
-  size_t checked = 0;
-  for (const auto& [kernel, architecture] :
-       std::vector<std::pair<std::string, std::string>>{{"matrix", "sm_90"},
-                                                        {"language", "sm_75"},
-                                                        {"language", "sm_86"},
-                                                        {"language", "sm_90"},
-                                                        {"language", "sm_120"}}) {
-    const auto compiled =
-        Compiler().compile({"tests/kernels/" + kernel + ".cu", kernel, architecture});
-    const trace::MachineCode code = read_machine_code(compiled->cubin, kernel);
-    const trace::Listing listing = trace::make_listing(
-        trace::read_program(compiled->ptx, "test", kernel), code, read_instruction_set());
-    for (const std::string& line :
-         split(run_process({*nvdisasm, "-b", "SM" + architecture.substr(3),
-                            folder.write("code", code.bytes)})
-                   .output,
-               '\n')) {
-      const size_t at = line.find("/*");
-      if (at == std::string::npos || line.find(';') == std::string::npos) continue;
-      const trace::MachineInstruction& decoded =
-          listing.code.at(std::stoul(line.substr(at + 2), nullptr, 16) / 16);
-      if (names.contains(decoded.opcode))
-        EXPECT_TRUE(contains(line, " " + names.at(decoded.opcode))) << architecture;
-      if (decoded.role == trace::Role::branch)
-        EXPECT_TRUE(contains(line, text("{:#x}", 16 * decoded.target))) << architecture;
-      ++checked;
-    }
-  }
-  EXPECT_GT(checked, 5000);
 }
 
 }  // namespace

@@ -1,0 +1,228 @@
+// Each side gives a range for each kind: the PTX because the assembler fuses and expands, the
+// machine code because a predicated instruction may do nothing.
+#include "model/trace/machine/second_opinion.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "model/trace/compute/fragment.hpp"
+#include "model/trace/machine/stand_ins.hpp"
+
+namespace wavecast::trace {
+namespace {
+
+// Accesses count in words, which joining and splitting leave alone.
+// clang-format off
+enum class Kind {
+  loads, stores, shared, accesses, atomics, barriers, shuffles, fp32, fp64, fp16, sfu, tensor, integer,
+};
+// clang-format on
+
+}  // namespace
+}  // namespace wavecast::trace
+
+template <>
+inline constexpr auto wavecast::names_of<wavecast::trace::Kind> = std::to_array<std::string_view>(
+    {"global loads", "global stores", "shared-memory accesses", "memory accesses", "atomics",
+     "barriers", "shuffles", "FP32 instructions", "FP64 instructions", "FP16 instructions",
+     "special-function instructions", "tensor instructions", "integer instructions"});
+
+namespace wavecast::trace {
+namespace {
+
+// Ranges this far apart disagree. Short of it lie hoisting and the removal of repeated work.
+constexpr double telling_ratio = 1.6;
+// Of the kernel's whole cost, what a difference must come to.
+constexpr double telling_share = 0.1;
+constexpr double word_bytes = 4;
+// The most instructions of one kind on the usual path of a division, a conversion or the like.
+constexpr double longest_expansion = 32;
+// Addresses fold into their users, and three logical operations into one.
+constexpr double integer_fusion = 4;
+
+struct Range {
+  double least = 0;
+  double most = 0;
+};
+using Counts = Per<Kind, Range>;
+
+// Roughly, in issue slots.
+double cost_of(Kind kind) {
+  switch (kind) {
+    case Kind::fp32:
+    case Kind::fp16:
+    case Kind::integer: return 1;
+    case Kind::atomics:
+    case Kind::barriers:
+    case Kind::tensor: return 8;
+    default: return 4;
+  }
+}
+
+class Tally {
+ public:
+  // What follows runs at least and at most this often.
+  void set_runs(double runs, bool is_conditional) { runs_ = {is_conditional ? 0 : runs, runs}; }
+  void add(Kind kind, double least, double most) {
+    counts_[kind].least += runs_.least * least;
+    counts_[kind].most += runs_.most * most;
+  }
+  void add(Kind kind, double exactly) { add(kind, exactly, exactly); }
+  const Counts& counts() const { return counts_; }
+
+ private:
+  Range runs_;
+  Counts counts_;
+};
+
+double words_moved(const Instruction& instruction) {
+  if (instruction.op == Op::ldmatrix || instruction.op == Op::stmatrix) return instruction.vector;
+  if (instruction.op == Op::wmma_load || instruction.op == Op::wmma_store) {
+    const Fragment fragment = moved_fragment(instruction);
+    return static_cast<double>(fragment.per_lane()) * fragment.type.bits / 8 / word_bytes;
+  }
+  return instruction.type().bytes() * instruction.vector / word_bytes;
+}
+
+void add_ptx_access(const Instruction& instruction, Role role, Tally& tally) {
+  const bool is_generic = instruction.space == Space::generic;
+  if (instruction.is_atomic()) {
+    // It may become a loop around a compare-and-swap, or one lane may do it for its warp.
+    for (const Kind kind : {Kind::atomics, Kind::loads, Kind::stores, Kind::shared, Kind::shuffles,
+                            Kind::fp32, Kind::fp64})
+      tally.add(kind, 0, longest_expansion);
+    if (instruction.space == Space::global) tally.add(Kind::atomics, 1, 0);
+    return;
+  }
+  if (role == Role::async_copy) return tally.add(Kind::loads, 1);
+  if (role != Role::load && role != Role::store && role != Role::shared) return;
+  const double words = words_moved(instruction);
+  // A load may be narrowed to the part that is used, or widened to its neighbours.
+  const double least = instruction.is_store() ? words : std::min(words, std::max(words / 2, 1.0));
+  const double most = 2 * std::max(words, 1.0);
+  const Kind kind = role == Role::shared ? Kind::shared
+                    : role == Role::load ? Kind::loads
+                                         : Kind::stores;
+  tally.add(Kind::accesses, least, 0);
+  // The assembler may find out which memory a generic address is in.
+  tally.add(kind, is_generic ? 0 : least, most);
+  if (is_generic) tally.add(Kind::shared, 0, most);
+}
+
+// Unrolling does away with these.
+bool may_count_rounds(const Instruction& instruction) {
+  return instruction.op == Op::setp ||
+         (instruction.op == Op::add && !instruction.input(1).is_register());
+}
+
+void add_ptx_instruction(const Instruction& instruction, Tally& tally) {
+  const Role role = role_of(instruction);
+  if (instruction.is_memory()) return add_ptx_access(instruction, role, tally);
+  const bool is_fused = instruction.op == Op::fma || instruction.op == Op::mad;
+  const double least = is_fused ? 1 : 0.5;
+  const Type type = instruction.type();
+  switch (role) {
+    case Role::barrier: return tally.add(Kind::barriers, 1);
+    case Role::shuffle: return tally.add(Kind::shuffles, 1);
+    case Role::fp32: return tally.add(Kind::fp32, least * type.elements, type.elements);
+    case Role::fp64: return tally.add(Kind::fp64, least, 1);
+    // Single halves are paired up, and older GPUs work on bfloat16 as FP32.
+    case Role::fp16:
+      tally.add(Kind::fp16, type.kind == Type::Kind::f16 ? least * type.elements / 2 : 0, 0);
+      return tally.add(Kind::fp32, 0, 2);
+    case Role::sfu: tally.add(Kind::sfu, 0.5, 0); break;
+    case Role::tensor: tally.add(Kind::tensor, 1, 0); break;
+    case Role::integer:
+    case Role::int_multiply:
+      if (!is_folded(instruction) && !may_count_rounds(instruction))
+        tally.add(Kind::integer, 1 / integer_fusion, 0);
+      break;
+    default: break;
+  }
+  const bool is_plain_integer =
+      (role == Role::integer || role == Role::int_multiply) && !type.is_float() &&
+      !instruction.types[1].is_float() && instruction.op != Op::div && instruction.op != Op::rem &&
+      instruction.op != Op::match && instruction.op != Op::redux && instruction.op != Op::movmatrix;
+  if (is_plain_integer || instruction.ends_block() || is_folded(instruction)) return;
+  const bool stays_short = role == Role::integer && type.is_float();
+  for (const Kind kind : {Kind::fp32, Kind::fp64, Kind::sfu, Kind::shuffles})
+    tally.add(kind, 0, stays_short ? 2 : longest_expansion);
+}
+
+void add_machine_instruction(const MachineInstruction& made, Tally& tally) {
+  const double words = made.bytes / word_bytes;
+  const auto access = [&](Kind kind) {
+    tally.add(kind, words);
+    tally.add(Kind::accesses, words);
+  };
+  switch (made.role) {
+    case Role::load: return access(Kind::loads);
+    case Role::store: return access(Kind::stores);
+    case Role::shared: return access(Kind::shared);
+    case Role::local_load:
+    case Role::local_store: return tally.add(Kind::accesses, words);
+    case Role::async_copy: return tally.add(Kind::loads, 1);
+    case Role::atomic: return tally.add(Kind::atomics, 1);
+    case Role::barrier: return tally.add(Kind::barriers, 1);
+    case Role::shuffle: return tally.add(Kind::shuffles, 1);
+    case Role::fp32: return tally.add(Kind::fp32, made.turns);
+    case Role::fp64: return tally.add(Kind::fp64, 1);
+    case Role::fp16: return tally.add(Kind::fp16, 1);
+    case Role::sfu: return tally.add(Kind::sfu, 1);
+    case Role::tensor: return tally.add(Kind::tensor, 1);
+    case Role::integer:
+    case Role::int_multiply:
+    case Role::conversion: return tally.add(Kind::integer, 1);
+    default:
+      if (made.is_uniform) tally.add(Kind::integer, 1);
+  }
+}
+
+// The assembler also uses these for moves, spills and emulation, so the PTX sets them no limit.
+bool has_upper_limit(Kind kind) {
+  return kind != Kind::accesses && kind != Kind::fp16 && kind != Kind::tensor &&
+         kind != Kind::integer;
+}
+
+}  // namespace
+
+std::optional<Caveat> compare_counts(const Program& program, const Listing& listing,
+                                     const std::vector<BlockFlow>& flows,
+                                     const std::vector<double>& threads) {
+  if (listing.decoded_blocks == 0) return std::nullopt;
+  Tally ptx;
+  double whole_cost = 0;
+  for (const Instruction& instruction : program.code) {
+    ptx.set_runs(threads[instruction.block], instruction.guard.has_value());
+    add_ptx_instruction(instruction, ptx);
+    if (!is_folded(instruction)) whole_cost += threads[instruction.block];
+  }
+  Tally machine;
+  for (size_t block = 0; block < listing.blocks.size(); ++block) {
+    const double runs = flows[block].per_guide * threads[flows[block].guide];
+    for (uint32_t i = listing.blocks[block].first; i < listing.blocks[block].end; ++i) {
+      machine.set_runs(runs, listing.code[i].is_conditional);
+      add_machine_instruction(listing.code[i], machine);
+    }
+  }
+  std::optional<Caveat> worst;
+  double worst_cost = telling_share * whole_cost;
+  for (const Kind kind : every<Kind>()) {
+    const Range expected = ptx.counts()[kind];
+    const Range found = machine.counts()[kind];
+    const bool too_few = found.most * telling_ratio < expected.least;
+    const bool too_many = has_upper_limit(kind) && found.least > expected.most * telling_ratio;
+    if (!too_few && !too_many) continue;
+    const double ours = too_few ? found.most : found.least;
+    const double theirs = too_few ? expected.least : expected.most;
+    // The sum of the accesses is named only where no one memory explains it.
+    const double cost =
+        std::abs(ours - theirs) * cost_of(kind) * (kind == Kind::accesses ? 0.5 : 1);
+    if (cost <= worst_cost) continue;
+    worst_cost = cost;
+    worst = {Caveat::Kind::counts_disagree, {}, name_of(kind), ours / std::max(theirs, 1.0)};
+  }
+  return worst;
+}
+
+}  // namespace wavecast::trace

@@ -1,0 +1,15 @@
+// Checks what the machine code is found to run against what the PTX ran, kind by kind, so that a
+// misread instruction or a lost loop cannot pass for a fast kernel.
+#pragma once
+
+#include "model/trace/machine/flow.hpp"
+
+namespace wavecast::trace {
+
+// Nothing if the assembler's own liberties can explain the difference, or it is too small to
+// matter. `threads` is how often threads entered each PTX block.
+std::optional<Caveat> compare_counts(const Program& program, const Listing& listing,
+                                     const std::vector<BlockFlow>& flows,
+                                     const std::vector<double>& threads);
+
+}  // namespace wavecast::trace

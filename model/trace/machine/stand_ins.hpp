@@ -1,0 +1,18 @@
+// Machine code estimated from the PTX, for where the real code is missing or cannot be trusted.
+#pragma once
+
+#include "model/trace/machine/listing.hpp"
+
+namespace wavecast::trace {
+
+// Appends stand-ins for the functions that are not `covered`.
+void add_stand_ins(const Program& program, const InstructionSet& set,
+                   const std::vector<bool>& covered, Listing& listing);
+
+// Stand-ins for the whole program.
+Listing make_ptx_listing(const Program& program, const InstructionSet& set);
+
+// Whether the assembler folds it into its users.
+bool is_folded(const Instruction& instruction);
+
+}  // namespace wavecast::trace

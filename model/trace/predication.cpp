@@ -1,0 +1,81 @@
+#include "model/trace/predication.hpp"
+
+#include <algorithm>
+
+namespace wavecast::trace {
+namespace {
+
+bool is_plain_access(const Instruction& instruction) {
+  return instruction.op == Op::ld || instruction.op == Op::st || instruction.is_atomic();
+}
+
+// The PTX tells only where one of its instructions became one of the machine's. Arithmetic of
+// fixed latency takes its pipe whatever the predicate says.
+bool can_be_skipped(const Program& program, const MachineInstruction& made) {
+  if (made.origin == none) return false;
+  const Instruction& origin = program.code[made.origin];
+  if (role_of(origin) != made.role) return false;
+  if (origin.is_memory())
+    return made.role != Role::argument && (is_plain_access(origin) || origin.op == Op::cp_async);
+  return made.role == Role::shuffle || (made.signals != 0 && made.pipe && origin.op != Op::div);
+}
+
+void add(Visits& sum, const Visits& part, double weight) {
+  sum.warps += weight * part.warps;
+  sum.slowest += weight * part.slowest;
+}
+
+// By PTX instruction: how often a warp ran it with any lane.
+std::vector<Visits> live_runs(const Program& program, const Profile& profile,
+                              const std::vector<Visits>& visits) {
+  std::vector<double> requests(program.code.size());
+  for (const auto& [key, counts] : profile.streams) requests[key.first] += counts.requests;
+  for (const auto& [key, counts] : profile.passes) requests[key.first] += counts.requests;
+  std::vector<Visits> runs;
+  for (size_t i = 0; i < program.code.size(); ++i) {
+    const Instruction& instruction = program.code[i];
+    Visits& own = runs.emplace_back(visits[instruction.block]);
+    if (!instruction.guard || !instruction.is_memory()) continue;
+    // Which warps its guard let through is not kept, so the slowest is taken to be among them.
+    own = {std::min(own.warps, requests[i]), std::min(own.slowest, requests[i])};
+  }
+  return runs;
+}
+
+double live_share(double live, double unconditional, double conditional) {
+  return conditional > 0 ? std::clamp((live - unconditional) / conditional, 0.0, 1.0) : 1;
+}
+
+}  // namespace
+
+std::vector<LiveShare> find_live_shares(const Program& program, const Listing& listing,
+                                        const std::vector<BlockFlow>& flows,
+                                        const Profile& profile) {
+  std::vector<Visits> visits(program.blocks.size());
+  for (const auto& [barrier, phase] : profile.phases) {
+    for (const auto& [block, part] : phase.visits) add(visits[block], part, 1);
+  }
+  // By PTX instruction, over the copies that the assembler made of it.
+  std::vector<Visits> conditional(program.code.size());
+  std::vector<Visits> unconditional(program.code.size());
+  for (size_t block = 0; block < listing.blocks.size(); ++block) {
+    for (uint32_t i = listing.blocks[block].first; i < listing.blocks[block].end; ++i) {
+      const MachineInstruction& made = listing.code[i];
+      if (!can_be_skipped(program, made)) continue;
+      add((made.is_conditional ? conditional : unconditional)[made.origin],
+          visits[flows[block].guide], flows[block].per_guide);
+    }
+  }
+  const std::vector<Visits> runs = live_runs(program, profile, visits);
+  std::vector<LiveShare> shares(listing.code.size());
+  for (size_t i = 0; i < shares.size(); ++i) {
+    const MachineInstruction& made = listing.code[i];
+    if (!made.is_conditional || !can_be_skipped(program, made)) continue;
+    const uint32_t at = made.origin;
+    shares[i] = {live_share(runs[at].warps, unconditional[at].warps, conditional[at].warps),
+                 live_share(runs[at].slowest, unconditional[at].slowest, conditional[at].slowest)};
+  }
+  return shares;
+}
+
+}  // namespace wavecast::trace
