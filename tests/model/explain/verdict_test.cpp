@@ -199,6 +199,20 @@ TEST(Peaks, AreTheWorksTotalsOverTheSpecSheet) {
   EXPECT_FALSE(beats_peak(scenario, warm.issue_ns));
 }
 
+// NVIDIA rates the RTX 4090 at 165.2 TFLOP/s with FP32 sums, and 330.3 with FP16 sums.
+TEST(Peaks, OfTensorCoresGoByTheCardAndTheTypes) {
+  const Gpu gpu = catalogue_gpu("rtx-4090");
+  WorkDescription description;
+  description.instructions[Pipe::tensor] = 1000;
+  Work work = to_work(description, {{1000}, {32}, {16}}, geometry_of(gpu.arch));
+  const auto tflop_per_s = [&] {
+    return 2e6 * tensor_unit_multiply_adds / peak_times(gpu, work, false).longest_ns() / 1e3;
+  };
+  EXPECT_NEAR(tflop_per_s(), 165.2, 1);
+  work.classes.front().phases.front().product_share[Product::fp16_sums] = 1;
+  EXPECT_NEAR(tflop_per_s(), 330.3, 2);
+}
+
 TEST(Peaks, CatchAModelThatLosesBytes) {
   Scenario scenario = reading_records(4);
   ASSERT_TRUE(analyze(scenario));
