@@ -15,6 +15,12 @@ bool is_native_product(const Instruction& instruction) {
          (instruction.op == Op::mma && (product == Product::tf32 || product == Product::int8));
 }
 
+// The assembler always calls a routine for it.
+bool is_wide_division(const Instruction& instruction) {
+  return (instruction.op == Op::div || instruction.op == Op::rem) &&
+         !instruction.type().is_float() && instruction.type().bits == 64;
+}
+
 // How surely one PTX instruction becomes exactly one machine instruction of its role.
 double trust_in(const Instruction& instruction, Role role) {
   switch (role) {
@@ -28,6 +34,7 @@ double trust_in(const Instruction& instruction, Role role) {
     case Role::fp32:
     case Role::fp64:
     case Role::sfu: return 1;
+    case Role::call: return is_wide_division(instruction) ? 1 : 0;
     case Role::fp16: return 0.5;
     default: return 0;
   }
@@ -119,7 +126,7 @@ class Finder {
     double shared_bytes = 0;
     for (uint32_t i = program_.blocks[block].first; i < program_.blocks[block].end; ++i) {
       const Instruction& instruction = program_.code[i];
-      const Role role = role_of(instruction);
+      const Role role = is_wide_division(instruction) ? Role::call : role_of(instruction);
       const bool plain_shared = role == Role::shared && instruction.op <= Op::st;
       if (plain_shared) shared_bytes += instruction.type().bytes() * instruction.vector;
       const double trust = trust_in(instruction, role);
@@ -162,6 +169,11 @@ class Finder {
       for (const auto& [opcode, copies] : by_opcode) {
         if (!expands && sum_of(copies) > sum_of(widest.copies)) widest.copies = copies;
       }
+    }
+    // A call cuts one copy into two blocks.
+    for (const auto& [at, copies] : std::map(present.copies)) {
+      if (listing_.code[listing_.blocks[at].end - 1].role == Role::call)
+        present.copies.erase(at + 1);
     }
     return {widest.copies.empty() ? present : widest};
   }

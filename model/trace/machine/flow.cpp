@@ -15,6 +15,8 @@ namespace {
 constexpr double instruction_cost = 1e-4;
 // A call that need not be made is the slow path of a division or the like.
 constexpr double call_cost = 0.02;
+// A PTX block that runs much less may do so in nearly empty warps, and says nothing of the others.
+constexpr double most_over_guide = 4;
 
 struct Edge {
   uint32_t from = 0;
@@ -176,7 +178,7 @@ uint32_t guide_for(const Program& program, const Listing& listing, const Machine
   uint32_t best = none;
   double least = INFINITY;
   for (const auto& [candidate, votes] : labels) {
-    if (threads[candidate] <= 0) continue;
+    if (threads[candidate] * most_over_guide < count) continue;
     const double distance = std::log(threads[candidate] / count);
     const double score = (distance < -0.05 ? 100 - distance : std::abs(distance)) -
                          0.05 * votes / (block.end - block.first);

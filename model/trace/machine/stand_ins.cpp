@@ -20,22 +20,40 @@ bool is_integer_division(const Instruction& instruction) {
   return (instruction.op == Op::div || instruction.op == Op::rem) && !instruction.type().is_float();
 }
 
+bool is_logic(Op op) {
+  return op == Op::bit_and || op == Op::bit_or || op == Op::bit_xor || op == Op::bit_not;
+}
+
+// The hardware adds or combines three inputs at once, and shifts as it adds.
+bool can_fuse(const Instruction& first, const Instruction& second) {
+  if (first.type().is_float() || first.results.size() != 1 || second.guard) return false;
+  if (is_logic(second.op)) return is_logic(first.op) || first.op == Op::setp;
+  return second.op == Op::add && !second.type().is_float() &&
+         (first.op == Op::add || first.op == Op::shl);
+}
+
 // What an instruction takes besides one of its own role: the usual path of the assembler's routine.
 struct Expansion {
   Role role = Role::other;
   int count = 0;
 };
 
-std::array<Expansion, 2> expansion_of(const Instruction& instruction, Role role) {
+std::array<Expansion, 3> expansion_of(const Instruction& instruction, Role role) {
   const bool is_wide = instruction.type().bits == 64;
-  if (is_integer_division(instruction))
-    return {{{Role::conversion, 3}, {Role::integer, is_wide ? 24 : 14}}};
+  if (is_integer_division(instruction)) {
+    return {{{Role::conversion, is_wide ? 2 : 3},
+             {Role::int_multiply, is_wide ? 40 : 7},
+             {Role::integer, is_wide ? 30 : 7}}};
+  }
   if (role == Role::sfu) {
     const bool is_exact = !instruction.has(Modifier::approx) && !instruction.has(Modifier::full);
     if (is_wide && is_exact) return {{{Role::fp64, 8}, {Role::integer, 6}}};
     if (is_exact) return {{{Role::fp32, instruction.op == Op::div ? 5 : 3}, {Role::other, 4}}};
     return {{{Role::fp32, instruction.has(Modifier::ftz) ? 0 : 1}}};
   }
+  // Shared memory has no atomics of its own for these, so it takes a compare-and-swap loop.
+  if (role == Role::shared && instruction.is_atomic() && (is_wide || instruction.type().is_float()))
+    return {{{Role::shared, 1}, {Role::integer, 2}, {Role::other, 3}}};
   if (instruction.op == Op::wmma_load || instruction.op == Op::wmma_store) {
     const Fragment fragment = moved_fragment(instruction);
     const auto words = static_cast<int>(fragment.per_lane() / fragment.per_register());
@@ -97,7 +115,14 @@ class BlockWriter {
         set_(set),
         listing_(listing),
         alignments_(find_alignments(program)),
-        signal_of_(program.registers) {}
+        signal_of_(program.registers),
+        readers_(program.registers) {
+    for (const Instruction& instruction : program.code) {
+      for (const Operand input : instruction.inputs) {
+        if (input.is_register()) ++readers_[program.register_id(instruction, input)];
+      }
+    }
+  }
 
   void write(uint32_t at) {
     const BasicBlock& block = program_.blocks[at];
@@ -118,6 +143,7 @@ class BlockWriter {
     MachineInstruction made;
     std::vector<size_t> needs;  // Earlier steps.
     bool is_free = false;
+    bool is_fused = false;  // It has taken in a later step.
     uint8_t result_signals = 0;
     double start_cycle = 0;  // If nothing but its inputs held it up.
     double done_cycle = 0;
@@ -146,10 +172,15 @@ class BlockWriter {
         (instruction.types[0].is_float() || instruction.types[1].is_float());
     MachineInstruction made = {converts_wide ? Role::conversion : role};
     made.pipe = converts_wide ? set_.wide_conversion_pipe : pipe_of(role);
+    if (role == Role::conversion && is_integer_division(instruction) &&
+        instruction.type().bits == 64)
+      made.pipe = set_.wide_conversion_pipe;
     made.origin = index;
     made.is_conditional = instruction.guard.has_value();
     made.bytes =
         static_cast<uint8_t>(std::min(instruction.type().bytes() * instruction.vector, 32U));
+    // The assembler spreads additions over both integer pipes.
+    if (role == Role::integer && instruction.op == Op::add) made.pipe = Pipe::imad;
     if (role == Role::fp32) made.turns = instruction.type().elements;
     if (role == Role::int_multiply && instruction.has(Modifier::wide)) made.turns = 2;
     return made;
@@ -162,6 +193,20 @@ class BlockWriter {
              const Instruction& scales = program_.code[steps_[need].made.origin];
              return scales.op == Op::shl || scales.has(Modifier::wide);
            });
+  }
+
+  // With a step whose result has no other use.
+  bool fuse(const Instruction& instruction, const Step& step) {
+    for (const size_t need : step.needs) {
+      Step& earlier = steps_[need];
+      const Instruction& first = program_.code[earlier.made.origin];
+      if (earlier.is_free || earlier.is_fused || !can_fuse(first, instruction) ||
+          readers_[program_.register_id(first, first.results[0])] > 1)
+        continue;
+      earlier.is_fused = true;
+      return true;
+    }
+    return false;
   }
 
   // Into an earlier access to the same aligned bytes, if there is one.
@@ -215,8 +260,8 @@ class BlockWriter {
         step.made.awaits |= signal_of_[id];
       }
     }
-    step.is_free =
-        is_folded(instruction) || completes_address(instruction, step) || join(instruction, step);
+    step.is_free = is_folded(instruction) || completes_address(instruction, step) ||
+                   fuse(instruction, step) || join(instruction, step);
     for (const size_t need : step.needs) {
       step.made.awaits |= steps_[need].result_signals;
       step.start_cycle = std::max(step.start_cycle, steps_[need].done_cycle);
@@ -278,6 +323,7 @@ class BlockWriter {
   Listing& listing_;
   std::vector<int> alignments_;
   std::vector<uint8_t> signal_of_;  // By register, from earlier blocks.
+  std::vector<int> readers_;        // By register.
   unsigned loads_ = 0;
   unsigned others_ = 0;
 

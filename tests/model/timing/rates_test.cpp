@@ -185,6 +185,17 @@ TEST(Rates, AFileThatStatesOneTensorRateHasItForEveryType) {
   EXPECT_NEAR(tflops(measured, fp16_sums), 130.5, 4);
 }
 
+TEST(Rates, AStoredTraceNamesOnlyTheTypesThatItUses) {
+  const auto stored_phase = [](const Operation& operation) {
+    const Node table = trace_table({"sm_90", launch.grid, launch.block, {work_of(operation)}});
+    return table.find("work")->find("classes")->children.at(0).find("phases")->children.at(0);
+  };
+  EXPECT_EQ(stored_phase(fp32_sums).find("product_share"), nullptr);
+  const Node phase = stored_phase(int8);
+  ASSERT_NE(phase.find("product_share"), nullptr);
+  EXPECT_EQ(phase.find("product_share")->children.size(), 1);
+}
+
 TEST(Rates, PairsOfFloatsTakeTheirPipeTwice) {
   const Gpu gpu = catalogue_gpu("b200");
   EXPECT_NEAR(tflops(gpu, {"fma.rn.f32x2 %d#, %d#, %d#, %d#;", 64}) / tflops(gpu, fp32), 1, 0.05);

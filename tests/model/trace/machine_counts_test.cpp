@@ -75,6 +75,11 @@ KERNEL(doubles) {
   }
   data[THREAD] = x;
 }
+KERNEL(division) {
+  long long x = threadIdx.x * 77777777777, sum = 0;
+  for (int i = 1; i <= n; ++i) sum += x / (i + threadIdx.x) + x % (3 * i + 1);
+  data[THREAD] = sum;
+}
 KERNEL(literal) {
   float x = data[THREAD];
 #pragma unroll 1
@@ -124,6 +129,18 @@ TEST(MachineCounts, ALoopOfNothingButProductsOfDoublesIsKept) {
   const Trace trace = trace_of("doubles", 120, 500);
   EXPECT_EQ(count_of_pipe(trace, Pipe::tensor), 2 * 500);
   EXPECT_GT(trace.work.value().classes[0].phases[0].scheduled_cycles.value(), 8 * 500);
+}
+
+// Thread 0 alone takes the short way, for numbers of 32 bits.
+TEST(MachineCounts, LongDivisionsCostTheirRoutine) {
+  SKIP_WITHOUT_NVCC();
+  for (const int architecture : {86, 100}) {
+    const double each =
+        totals(trace_of("division", architecture, 100).work.value()).warp_instructions / warps /
+        200;
+    EXPECT_GT(each, 65) << architecture;
+    EXPECT_LT(each, 100) << architecture;
+  }
 }
 
 TEST(MachineCounts, CalleesBehindPointersAndCasesBehindTablesAreFound) {
