@@ -1,4 +1,5 @@
 // The decoder of machine code against NVIDIA's own, and against what the assembler's stalls show.
+#include <random>
 #include <regex>
 #include <set>
 
@@ -222,6 +223,32 @@ TEST_P(Decoder, FindsWhereIndirectCallsAndBranchesLead) {
   EXPECT_EQ(std::ranges::count_if(listing_.functions,
                                   [](const auto& entry) { return entry.second != trace::none; }),
             2);
+}
+
+// './dev fuzz' runs many more rounds under sanitizers.
+TEST(Readers, DamagedMachineCodeGivesAnErrorOrAListing) {
+  SKIP_WITHOUT_NVCC();
+  const auto compiled = Compiler().compile({"tests/kernels/opcodes.cu", "opcodes", "sm_90"});
+  const trace::Program program = trace::read_program(compiled->ptx, "test", "opcodes");
+  const trace::InstructionSet set = read_instruction_set(90);
+  const char* wanted = std::getenv("WAVECAST_FUZZ_ROUNDS");
+  const size_t rounds = wanted == nullptr ? 100 : std::stoul(wanted);
+  std::mt19937 random(1);
+  size_t decoded = 0;
+  for (size_t round = 0; round < rounds; ++round) {
+    std::string bytes = compiled->cubin;
+    for (size_t edits = 1 + random() % 64; edits > 0; --edits)
+      bytes[random() % bytes.size()] = static_cast<char>(random());
+    error_of([&] {
+      const trace::Listing listing =
+          trace::make_listing(program, read_machine_code(bytes, "opcodes"), set);
+      for (const auto& [branch, target] : listing.jump_targets)
+        EXPECT_LT(std::max(branch, target), listing.code.size());
+      for (const auto& [entry, function] : listing.functions) EXPECT_LT(entry, listing.code.size());
+      decoded += listing.decoded_blocks > 0 ? 1 : 0;
+    });
+  }
+  EXPECT_GT(decoded, rounds / 4);
 }
 
 INSTANTIATE_TEST_SUITE_P(Each, Decoder,
