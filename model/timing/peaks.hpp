@@ -1,5 +1,5 @@
 // A second opinion on every time: how long the work takes at the GPU's peak rates. It goes by the
-// work's totals and the spec sheet alone, and shares no step with the time model.
+// work's totals and the GPU's rates alone, and shares only those rates with the time model.
 #pragma once
 
 #include "model/timing/scenario.hpp"
