@@ -64,10 +64,8 @@ Wide add_to_product(const Step& step, Wide product, uint64_t c_bits) {
   const bool is_signed = types.a.is_signed() || types.b.is_signed() || negates_product || negates_c;
   const Wide c =
       part_of(c_bits, 0, word_bits, {is_signed ? Type::Kind::integer : Type::Kind::bits});
-  const Wide sum = (negates_product ? -product : product) + (negates_c ? -c : c) +
-                   (step.has(Modifier::po) ? 1 : 0);
-  const Wide scaled = sum >> (step.has(Modifier::shr7) ? 7 : step.has(Modifier::shr15) ? 15 : 0);
-  return step.has(Modifier::sat) ? saturated(scaled, word_bits, is_signed) : scaled;
+  return (negates_product ? -product : product) + (negates_c ? -c : c) +
+         (step.has(Modifier::po) ? 1 : 0);
 }
 
 Wide scalar(const Step& step, uint64_t a, uint64_t b, uint64_t c_bits) {
@@ -79,8 +77,6 @@ Wide scalar(const Step& step, uint64_t a, uint64_t b, uint64_t c_bits) {
   Wide value = operate(step, part_of(a, video.a.part(0), bits_of(video.a), types.a),
                        part_of(b, video.b.part(0), bits_of(video.b), types.b));
   if (video.kind == Kind::mad) return add_to_product(step, value, c_bits);
-  if (step.has(Modifier::sat))
-    value = saturated(value, bits_of(video.result), types.result.is_signed());
   const Wide c = part_of(c_bits, 0, word_bits, types.result);
   if (step.has(Modifier::add)) return value + c;
   if (step.has(Modifier::min)) return std::min(value, c);

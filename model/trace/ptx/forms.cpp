@@ -55,8 +55,9 @@ constexpr auto forms = std::to_array<Form>({
     {"isspacep", "-", "", 1},
     {"cvt", "??", "rn rna rz rm rp rni rzi rmi rpi ftz sat satfinite relu", 1, 2},
     {"cvt", "ii iii", "pack sat", 2, 3},
-    {"vadd vsub vabsdiff vmin vmax vshl vshr", "iii", "sat clamp wrap add min max", 2, 3},
-    {"vmad", "iii", "sat po shr7 shr15", 3},
+    // With saturation or scaling, the hardware's results differ from those that the ISA describes.
+    {"vadd vsub vabsdiff vmin vmax vshl vshr", "iii", "clamp wrap add min max", 2, 3},
+    {"vmad", "iii", "po", 3},
     {"vset", "ii", "eq ne lt le gt ge add min max", 2, 3},
     {"vadd2 vsub2 vavrg2 vabsdiff2 vmin2 vmax2 vadd4 vsub4 vavrg4 vabsdiff4 vmin4 vmax4", "iii",
      "sat add", 3},

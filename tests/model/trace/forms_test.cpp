@@ -44,15 +44,11 @@ TEST(Forms, Video) {
       {"vset4.s32.s32.lt %r, %a, %b, %c;", 0x01010001},
       {"vset2.u32.u32.gt.add %r, %a, %b, 5;", 6},
       {"vadd.s32.s32.u32 %r, %a.b3, %b.h0;", 0xfe20 - 128},
-      {"vsub.u32.u32.u32.sat %r, %a.b0, %b.b0;", 0},
-      {"vabsdiff.s32.s32.s32.sat %r.b1, %a, %b, %c;", 0x11227f44},
       {"vmin.s32.s32.s32.max %r, %a.b2, %b.b2, -7;", 0xffffffff},
       {"vshl.u32.u32.u32.wrap.add %r, %a.b0, 33, 1;", 33},
       {"vshr.s32.s32.u32.clamp %r, %a, 40;", 0xffffffff},
       {"vset.u32.s32.gt %r, %a, %a;", 1},
       {"vmad.s32.s32.u32 %r, -%a.b3, %b.b0, 5;", 128 * 32 + 5},
-      {"vmad.u32.u32.u32.po.shr7 %r, %a.b0, %b.b0, 127;", 5},
-      {"vmad.u32.u32.u32.sat %r, %a, %b, %c;", 0xffffffff},
   });
 }
 
