@@ -11,6 +11,9 @@ namespace {
 
 // Standard deviations either side of the mean that hold 80% of a normal distribution.
 constexpr double deviations_for_range = 1.2816;
+// How far the part of a time that depends on luck may lie below and above its estimate.
+constexpr double rough_shortfall = 0.2;
+constexpr double rough_excess = 0.25;
 
 double doubt(const Parameter& parameter) {
   constexpr Per<Origin, double> by_origin = {{0, 0.03, 0.05, 0.25}};
@@ -90,8 +93,8 @@ std::optional<Analysis> analyze(const Scenario& scenario, const AlternativeSourc
   Analysis analysis;
   analysis.time = *time;
   const double factor = range_factor(scenario);
-
-  analysis.high_ns = time->time_ns * factor * scenario.work.may_be_slower;
+  analysis.high_ns =
+      (time->time_ns + rough_excess * time->rough_ns) * factor * scenario.work.may_be_slower;
   analysis.saturation_threads =
       saturation_blocks(scenario.gpu, time->cost, residency_of(scenario)) *
       scenario.launch.block.count();
@@ -99,8 +102,9 @@ std::optional<Analysis> analyze(const Scenario& scenario, const AlternativeSourc
   analysis.counts = {totals(scenario.work), blocks * time->cost.l2_sectors,
                      blocks * time->cost.dram_read_bytes, blocks * time->cost.dram_write_bytes,
                      time->mean_warps_per_sm / scenario.gpu.arch.max_warps_per_sm};
-  analysis.low_ns = std::max(time->time_ns / factor / scenario.work.may_be_faster,
-                             std::min(least_possible_ns(scenario, analysis.counts), time->time_ns));
+  analysis.low_ns = std::max(
+      (time->time_ns - rough_shortfall * time->rough_ns) / factor / scenario.work.may_be_faster,
+      std::min(least_possible_ns(scenario, analysis.counts), time->time_ns));
   const Counterfactuals counterfactuals(scenario, *time);
   analysis.verdict = verdict_of(counterfactuals);
   analysis.findings = find_causes(counterfactuals, analysis.verdict);

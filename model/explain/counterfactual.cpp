@@ -61,6 +61,7 @@ class WhatIf {
         break;
       case Cause::partial_warp: change(with_full_warps, lanes_used_share()); break;
       case Cause::uncoalesced: change(coalesced, gpu_.arch); break;
+      case Cause::sleeping: change(without_sleeps); break;
       case Cause::barriers: change(without_barriers); break;
       case Cause::register_spills: change(without_local_memory); break;
       case Cause::bank_conflicts: change(without_bank_conflicts); break;
@@ -94,9 +95,11 @@ class WhatIf {
       case Cause::instruction_latency: remove_instruction_latency(); break;
       case Cause::atomic_contention:
         set(0, {&gpu_.memory.atomic_address_ns, &gpu_.memory.atomic_sector_ns});
+        work_.serial_sections.clear();
         break;
       case Cause::fences:
-        set(0, {&gpu_.sm.fence_ns, &gpu_.sm.fence_warp_ns, &gpu_.sm.fence_sm_ns});
+        set(0, {&gpu_.sm.fence_ns, &gpu_.sm.fence_warp_ns, &gpu_.sm.fence_sm_ns,
+                &gpu_.sm.ordered_fence_ns});
         break;
       case Cause::cannot_launch:
       case Cause::host_serialization:

@@ -70,6 +70,21 @@ const BlockClass* longest_class(const Work& work) {
   return longest;
 }
 
+const SerialSection* busiest_section(const Work& work) {
+  const SerialSection* busiest = nullptr;
+  double most_turns = 2;  // Fewer are no queue.
+  for (const SerialSection& section : work.serial_sections) {
+    const double turns = hottest_turns(section, work);
+    if (turns > most_turns) busiest = &section;
+    most_turns = std::max(most_turns, turns);
+  }
+  return busiest;
+}
+
+double hottest_turns(const SerialSection& section, const Work& work) {
+  return section.turns_per_block * section.hottest_share * static_cast<double>(work.blocks());
+}
+
 double local_requests(const Work& work) {
   double requests = 0;
   for_each_phase(work, [&](const Phase& phase, double times) {
@@ -79,7 +94,7 @@ double local_requests(const Work& work) {
   return requests;
 }
 
-double atomic_target_bytes(const Work& work) {
+double atomic_target_bytes(const Work& work, double sector_bytes) {
   std::vector<double> passes(work.buffers.size());
   for_each_phase(work, [&](const Phase& phase, double times) {
     for (const MemoryStream& stream : phase.streams)
@@ -88,8 +103,10 @@ double atomic_target_bytes(const Work& work) {
   double target_bytes = 0;
   double most_per_byte = 0;
   for (size_t i = 0; i < passes.size(); ++i) {
-    const double bytes =
-        std::max(1.0, footprint_bytes(work.buffers[i], static_cast<double>(work.blocks())));
+    const Buffer& buffer = work.buffers[i];
+    double bytes = std::max(1.0, footprint_bytes(buffer, static_cast<double>(work.blocks())));
+    if (buffer.hottest_sector_share > 0)
+      bytes = std::min(bytes, sector_bytes / buffer.hottest_sector_share);
     if (passes[i] / bytes > most_per_byte) target_bytes = bytes;
     most_per_byte = std::max(most_per_byte, passes[i] / bytes);
   }
@@ -104,12 +121,18 @@ std::optional<SourceLine> locate(Cause cause, const Scenario& scenario) {
   if (cause == Cause::uncoalesced) return source_of(most_wasteful_stream(work, scenario.gpu.arch));
   if (cause == Cause::bank_conflicts) return source_of(worst_bank_conflict(work));
   if (cause == Cause::load_imbalance) return source_of(longest_class(work));
+  if (const SerialSection* section = busiest_section(work);
+      section != nullptr &&
+      (cause == Cause::atomic_contention || (cause == Cause::sleeping && section->backoff_ns > 0)))
+    return section->source;
   Tally tally;
   for (const BlockClass& kind : work.classes)
     tally.add(kind.source, cause == Cause::serial_tail && kind.finishes_alone ? 1 : 0);
   for_each_phase(work, [&](const Phase& phase, double times) {
     if (cause == Cause::barriers) tally.add(phase.barrier_source, times * phase.barriers);
     if (cause == Cause::fences) tally.add(phase.fence_source, times * phase.fences);
+    if (cause == Cause::sleeping)
+      tally.add(phase.sleep_source, times * phase.sleeps * phase.sleep_ns);
     if (cause == Cause::divergence)
       tally.add(phase.branch_source, times * issued_instructions(phase) * (1 - phase.lane_share));
     for (const MemoryStream& stream : phase.streams)

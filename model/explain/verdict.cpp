@@ -35,6 +35,7 @@ Part part_of(Cause cause) {
     case Cause::tlb_reach:
     case Cause::barriers:
     case Cause::atomic_contention:
+    case Cause::sleeping:
     case Cause::fences: return Part::overhead;
     case Cause::too_few_blocks:
     case Cause::tail_wave:

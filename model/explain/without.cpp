@@ -18,8 +18,8 @@ void scale_instructions(Phase& phase, double factor) {
     phase.instructions[pipe] *= factor;
     phase.chain[pipe] *= factor;
   }
-  for (double* count :
-       {&phase.other_instructions, &phase.second_imad_turns, &phase.argument_reads, &phase.fences})
+  for (double* count : {&phase.other_instructions, &phase.second_imad_turns, &phase.argument_reads,
+                        &phase.fences, &phase.system_fences, &phase.ordered_fences, &phase.sleeps})
     *count *= factor;
   if (phase.scheduled_cycles) *phase.scheduled_cycles *= factor;
   for (BankedAccess& access : phase.banked) {
@@ -100,6 +100,11 @@ Work without_stalls_for_units(Work work, const Gpu& gpu) {
     const double turns = sub_core_cycles(gpu, phase);
     shorten_schedule(phase, std::max(*phase.scheduled_cycles - turns, 0.0) * ratio / (ratio - 1));
   });
+}
+
+Work without_sleeps(Work work) {
+  for (SerialSection& section : work.serial_sections) section.backoff_ns = 0;
+  return with_each_phase(std::move(work), [](Phase& phase) { phase.sleeps = 0; });
 }
 
 Work without_bank_conflicts(Work work) {

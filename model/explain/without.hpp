@@ -16,6 +16,7 @@ Work without_divergence(Work work);
 // takes one of the two out. The GPU's own latencies and rates are not part of the work.
 Work without_stalls_for_results(Work work);
 Work without_stalls_for_units(Work work, const Gpu& gpu);
+Work without_sleeps(Work work);
 Work without_bank_conflicts(Work work);
 Work without_local_memory(Work work);
 // Blocks that repeat each other divide the work instead.

@@ -38,7 +38,8 @@ struct SmTiming {
   Per<Product, Parameter> tensor_speeds;
   Parameter uniform_per_clock;
   Parameter issue_per_clock, issue_interference, other_cycles, access_cycles;
-  Parameter barrier_cycles, barrier_warp_cycles, fence_ns, fence_warp_ns, fence_sm_ns;
+  Parameter barrier_cycles, barrier_warp_cycles, fence_ns, fence_warp_ns, fence_sm_ns,
+      system_fence_factor, ordered_fence_ns, sleep_tick_ns;
   Parameter lockstep_share, overlap_softness, pipe_softness, link_exposure;
   Parameter read_bytes_per_clock, requests_per_clock;
 };
@@ -63,7 +64,8 @@ struct MemoryTiming {
   Parameter contiguous_spread, store_line_requests, partial_store_cost, cache_edge, cache_drift,
       bandwidth_softness;
   Parameter tlb_reach_gib, tlb_miss_ns;
-  Parameter atomic_address_ns, atomic_sector_ns, atomic_units, atomic_imbalance, atomic_latency_ns;
+  Parameter atomic_address_ns, atomic_sector_ns, atomic_units, atomic_imbalance, atomic_latency_ns,
+      atomic_unit_lines;
 };
 
 struct QueueTiming {

@@ -97,6 +97,12 @@ std::vector<ParameterInfo> sm_parameters() {
        Scaling::on_chip},
       {"fence_sm_ns", "More, for each SM on the chip that also fences", at(sm, &S::fence_sm_ns),
        Scaling::on_chip},
+      {"system_fence_factor", "A fence that the host must see too, against a device-wide one",
+       at(sm, &S::system_fence_factor), Scaling::particular, 1, huge, false},
+      {"ordered_fence_ns", "Between two sequentially consistent system-wide fences, chip-wide",
+       at(sm, &S::ordered_fence_ns), Scaling::particular, 0, huge, false},
+      {"sleep_tick_ns", "The shortest sleep", at(sm, &S::sleep_tick_ns), Scaling::particular, 1,
+       huge, false},
       {"lockstep_share", "Share of a block's own issue time that its memory waits cannot hide",
        at(sm, &S::lockstep_share), same, 0, 1},
       {"overlap_softness", "How poorly arithmetic and memory waits overlap; 0 is perfectly",
@@ -186,7 +192,9 @@ std::vector<ParameterInfo> memory_parameters() {
       {"atomic_sector_ns", "An atomic unit's time for one sector", at(memory, &M::atomic_sector_ns),
        Scaling::on_chip},
       {"atomic_units", "Atomic units that work at once", at(memory, &M::atomic_units),
-       Scaling::fabric, 1},
+       Scaling::units, 1},
+      {"atomic_unit_lines", "Consecutive lines that fall on one of them",
+       at(memory, &M::atomic_unit_lines), Scaling::particular, 1, huge, false},
       {"atomic_imbalance", "How unevenly a few lines fall on those units",
        at(memory, &M::atomic_imbalance)},
       {"atomic_latency_ns", "Added to a load's latency when an atomic returns a value",
@@ -225,6 +233,7 @@ double scale_factor(Scaling scaling, const Gpu& from, const Gpu& to) {
   const double cores = clock * to.layout.sms / from.layout.sms;
   switch (scaling) {
     case Scaling::on_chip: return 1 / clock;
+    case Scaling::units:
     case Scaling::fabric: return std::cbrt(cores * cores * to.dram_gb_per_s / from.dram_gb_per_s);
     case Scaling::same:
     case Scaling::particular: break;

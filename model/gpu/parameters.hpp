@@ -14,6 +14,7 @@ enum class Scaling {
   same,       // In cycles, a ratio, or set by technology more than by size.
   on_chip,    // A time that follows the core clock.
   fabric,     // A rate that follows the cores and, more weakly, the memory system.
+  units,      // A count that grows as such a rate does, but stays when the clock changes.
   particular  // Says nothing about another chip.
 };
 

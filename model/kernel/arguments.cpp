@@ -35,6 +35,11 @@ uint64_t shuffled(uint64_t index, uint64_t count, uint64_t seed) {
   return index;
 }
 
+bool is_unit_float(const BufferField& field) {
+  return field.type == ScalarType::f32 && field.fill == Fill::uniform && field.low == 0 &&
+         field.high == 1;
+}
+
 long double element(const BufferField& field, uint64_t index, uint64_t count) {
   const long double range = field.high - field.low;
   const auto position = static_cast<long double>(index);
@@ -86,6 +91,13 @@ uint64_t encode(ScalarType type, long double value) {
 void BufferRecipe::read(uint64_t offset_bytes, std::span<std::byte> to) const {
   if (contents) {
     std::memcpy(to.data(), contents->data() + offset_bytes, to.size());
+    return;
+  }
+  // The commonest read by far, and one that needs no arithmetic in long double.
+  if (fields.size() == 1 && is_unit_float(fields[0]) && record_bytes == sizeof(float) &&
+      to.size() == sizeof(float) && offset_bytes % sizeof(float) == 0) {
+    const auto value = static_cast<float>(random_share(fields[0], offset_bytes / sizeof(float)));
+    std::memcpy(to.data(), &value, sizeof value);
     return;
   }
   std::ranges::fill(to, std::byte{0});

@@ -44,6 +44,9 @@ struct Buffer {
   std::string name;
   std::vector<Region> regions;  // Touches beyond these repeat a sector straight away.
   bool is_local = false;        // Spills, and arrays that threads keep to themselves.
+  // Of the passes that its atomics take, where a trace has seen them.
+  double hottest_sector_share = 0;
+  double hottest_line_share = 0;
 };
 
 struct SourceLine {
@@ -138,6 +141,11 @@ struct Phase {
   Per<Product, double> product_share;  // Of the tensor instructions. The rest sum halves in FP32.
   double uniform_share = 0;            // Of the other instructions, those on the uniform datapath.
   double lane_share = 1;  // Of a warp's threads, those that are active in an average instruction.
+  double system_fences = 0;   // Of `fences`, those that the host must see too.
+  double ordered_fences = 0;  // Of those, the sequentially consistent ones, by an average warp.
+  double sleeps = 0;
+  double sleep_ns = 0;  // That each of those asks for.
+  std::optional<SourceLine> sleep_source;
   std::optional<SourceLine> barrier_source;
   std::optional<SourceLine> fence_source;
   std::optional<SourceLine> branch_source;  // The one that leaves the most lanes idle.
@@ -155,10 +163,30 @@ struct BlockClass {
   int64_t end_block() const { return last_block ? *last_block + 1 : first_block + blocks; }
 };
 
+// What threads of all blocks must do one at a time: hold a lock in global memory, or get a
+// compare-and-swap through. There may be many such addresses, each with its own queue.
+struct SerialSection {
+  bool is_lock = false;
+  double turns_per_block = 0;
+  double threads_per_block = 0;  // That wait for turns at the same time.
+  double staying_share = 1;      // Of a block's warps, those that keep their slots meanwhile.
+  // Of the turns, those at the most wanted address, and in the most wanted cache line.
+  double hottest_share = 1;
+  double hottest_line_share = 1;
+  // While a lock is held.
+  double round_trips = 0;
+  double fences = 0;
+  double instructions = 0;
+  double backoff_ns = 0;  // That a waiter sleeps between tries.
+  std::optional<SourceLine> source;
+};
+
 struct Work {
   std::vector<BlockClass> classes;
   std::vector<Buffer> buffers;
   double copies = 1;  // Blocks that do just the same as each other.
+  std::vector<SerialSection> serial_sections;
+  bool placed_by_sm = false;  // Blocks of one class share SMs, since their SM chose their work.
   // Factors by which doubts about the work itself widen the time's range.
   double may_be_faster = 1;
   double may_be_slower = 1;

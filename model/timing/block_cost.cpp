@@ -5,6 +5,7 @@
 
 #include "model/support/math.hpp"
 #include "model/timing/memory_cost.hpp"
+#include "model/timing/waiting.hpp"
 
 namespace wavecast {
 namespace {
@@ -118,7 +119,10 @@ void add_phase(const Gpu& gpu, const Phase& phase, const std::vector<BufferTraff
   const double barrier_cycles = phase.barriers * phase.warps * gpu.sm.barrier_warp_cycles.value;
   cost.demand_ns[Resource::barrier_unit] += ns * barrier_cycles;
   cost.path.barrier_ns += ns * (phase.barriers * gpu.sm.barrier_cycles.value + barrier_cycles);
-  cost.fences += phase.repeats * phase.fences;
+  cost.fences +=
+      phase.repeats * (phase.fences + phase.system_fences * (gpu.sm.system_fence_factor.value - 1));
+  cost.ordered_fences += phase.repeats * phase.warps * phase.ordered_fences;
+  cost.path.sleep_ns += phase.repeats * phase.sleeps * slept_ns(gpu, phase.sleep_ns);
   cost.warps = std::max(cost.warps, phase.warps);
   cost.touches_memory |= !phase.streams.empty();
 }
@@ -145,14 +149,14 @@ Per<Pipe, double> pipe_cycles(const Gpu& gpu, const Phase& phase) {
 
 void accumulate(BlockCost& sum, const BlockCost& part, double weight) {
   for (const auto field : {&Path::turnover_ns, &Path::compute_ns, &Path::memory_ns,
-                           &Path::barrier_ns, &Path::fence_ns}) {
+                           &Path::barrier_ns, &Path::fence_ns, &Path::sleep_ns}) {
     sum.path.*field += weight * part.path.*field;
   }
   for (const auto field :
        {&BlockCost::first_wait_ns, &BlockCost::dram_waits, &BlockCost::fences,
-        &BlockCost::scoreboard_ns, &BlockCost::mixed_ns, &BlockCost::own_demand_ns,
-        &BlockCost::l2_sectors, &BlockCost::l3_sectors, &BlockCost::dram_read_bytes,
-        &BlockCost::dram_write_bytes}) {
+        &BlockCost::ordered_fences, &BlockCost::scoreboard_ns, &BlockCost::mixed_ns,
+        &BlockCost::own_demand_ns, &BlockCost::l2_sectors, &BlockCost::l3_sectors,
+        &BlockCost::dram_read_bytes, &BlockCost::dram_write_bytes}) {
     sum.*field += weight * part.*field;
   }
   for (const Resource resource : every<Resource>())

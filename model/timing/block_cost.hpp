@@ -31,8 +31,11 @@ struct Path {
   double memory_ns = 0;
   double barrier_ns = 0;
   double fence_ns = 0;
+  double sleep_ns = 0;
 
-  double total_ns() const { return turnover_ns + compute_ns + memory_ns + barrier_ns + fence_ns; }
+  double total_ns() const {
+    return turnover_ns + compute_ns + memory_ns + barrier_ns + fence_ns + sleep_ns;
+  }
 };
 
 struct BlockCost {
@@ -41,8 +44,9 @@ struct BlockCost {
   double first_wait_ns = 0;  // From its start until its first data arrives.
   double dram_waits = 0;     // Times that it waits through DRAM's queue.
   double fences = 0;
-  double mixed_ns = 0;       // The part of its compute path that alternates between pipes.
-  double scoreboard_ns = 0;  // The part of its compute path spent waiting for slow results.
+  double ordered_fences = 0;  // Of all its warps. The chip serves these one at a time.
+  double mixed_ns = 0;        // The part of its compute path that alternates between pipes.
+  double scoreboard_ns = 0;   // The part of its compute path spent waiting for slow results.
   // How long it would keep each resource busy. For sub-cores, with its warps spread evenly.
   Per<Resource, double> demand_ns;
   double own_demand_ns = 0;  // The part of its demand on the SM that is already in its path.

@@ -4,6 +4,8 @@
 #include <cmath>
 
 #include "model/support/math.hpp"
+#include "model/timing/overhang.hpp"
+#include "model/timing/waiting.hpp"
 
 namespace wavecast {
 namespace {
@@ -41,49 +43,6 @@ Waves even_waves(const Gpu& gpu, const BlockCost& cost, double blocks, double re
   return {blocks / resident * pace.life_ns, blocks * pace.life_ns, pace};
 }
 
-// How long after the average block's end the longer ones run on, nearly alone.
-struct Overhang {
-  double uneven_ns = 0;
-  double serial_ns = 0;
-};
-
-Overhang overhang(const Gpu& gpu, const Work& work, const std::vector<BlockCost>& costs,
-                  const Waves& waves) {
-  if (costs.size() == 1) return {};
-  const auto blocks = static_cast<double>(work.blocks());
-  std::vector<double> alone_ns;
-  double mean_ns = 0;
-  for (size_t i = 0; i < costs.size(); ++i) {
-    alone_ns.push_back(solve(gpu, {costs[i], 1, 1, false}).life_ns);
-    mean_ns += alone_ns[i] * static_cast<double>(work.classes[i].blocks) / blocks;
-  }
-  const auto span = [](const BlockClass& kind) {
-    return static_cast<double>(kind.end_block() - kind.first_block);
-  };
-  Overhang result;
-  for (size_t i = 0; i < costs.size(); ++i) {
-    const BlockClass& kind = work.classes[i];
-    if (kind.finishes_alone) {
-      result.serial_ns = std::max(result.serial_ns, alone_ns[i] - mean_ns);
-      continue;
-    }
-    const double last = static_cast<double>(kind.end_block()) -
-                        (span(kind) / static_cast<double>(kind.blocks) - 1) / 2;
-    double share_before = 0;
-    for (size_t j = 0; j < costs.size(); ++j) {
-      const BlockClass& other = work.classes[j];
-      share_before +=
-          alone_ns[j] * static_cast<double>(other.blocks) / blocks / mean_ns *
-          std::clamp((last - static_cast<double>(other.first_block)) / span(other), 0.0, 1.0);
-    }
-    const double crowded_ns =
-        std::min(waves.time_ns, waves.time_ns * (1 - share_before) + waves.pace.life_ns);
-    result.uneven_ns =
-        std::max(result.uneven_ns, alone_ns[i] - mean_ns * crowded_ns / waves.pace.life_ns);
-  }
-  return result;
-}
-
 }  // namespace
 
 MemoryGeometry geometry_of(const Architecture& arch) {
@@ -114,7 +73,19 @@ std::vector<BlockCost> class_costs(const Gpu& gpu, const Work& work, const Resid
                      work.classes.front().phases.front().warps, residency.pays_for_all_writes});
   std::vector<BlockCost> costs;
   costs.reserve(work.classes.size());
-  for (const BlockClass& kind : work.classes) costs.push_back(block_cost(gpu, kind, traffic));
+  for (const BlockClass& kind : work.classes) {
+    costs.push_back(work.classes.size() == 1
+                        ? block_cost(gpu, kind, traffic)
+                        : block_cost(gpu, kind,
+                                     traffic_of_class(gpu, work, kind,
+                                                      residency.shared_carveout_bytes, traffic)));
+  }
+  // A queue moves at one pace for all blocks, so each is charged the average.
+  const double serial_ns = serial_ns_per_block(gpu, work, residency.blocks);
+  for (BlockCost& cost : costs) {
+    double& demand_ns = cost.demand_ns[Resource::atomic_units];
+    demand_ns = std::max(demand_ns, serial_ns);
+  }
   return costs;
 }
 
@@ -147,7 +118,7 @@ LaunchTime launch_time(const Gpu& gpu, const Work& work, const Residency& reside
   // A resource that binds stands idle until the first blocks have started and got their data.
   const double filling_ns = (time.cost.path.turnover_ns + time.cost.first_wait_ns) *
                             (1 - waves.pace.waiting_ns / waves.pace.life_ns);
-  const Overhang extra = overhang(gpu, work, costs, waves);
+  const Overhang extra = overhang(gpu, work, costs, residency, waves.time_ns, waves.pace.life_ns);
   const double running_ns =
       sms_used * dispatch_ns + filling_ns + waves.time_ns + extra.uneven_ns + extra.serial_ns;
   time.fixed_ns =
@@ -161,6 +132,12 @@ LaunchTime launch_time(const Gpu& gpu, const Work& work, const Residency& reside
   if (extra.uneven_ns > time.time_ns / 2) time.bound = Cause::load_imbalance;
   if (extra.serial_ns > time.time_ns / 2) time.bound = Cause::serial_tail;
   if (time.fixed_ns > time.time_ns / 2) time.bound = Cause::launch_overhead;
+  const double queued_share =
+      work.serial_sections.empty() ? 0 : waves.pace.utilization[Resource::atomic_units];
+  time.rough_ns =
+      std::min(time.time_ns - time.fixed_ns,
+               extra.uneven_ns +
+                   waves.time_ns * (queued_share + time.cost.path.sleep_ns / waves.pace.life_ns));
   const double alive_ns = starved ? blocks * time.cost.path.total_ns() : waves.block_ns;
   time.mean_warps_per_sm = std::max(0.0, alive_ns - blocks * time.cost.path.turnover_ns) *
                            time.cost.warps / sms_used / (time.time_ns - time.fixed_ns);

@@ -26,6 +26,8 @@ struct LaunchTime {
   double time_ns = 0;
   Cause bound = Cause::compute;
   double fixed_ns = 0;
+  // The part that depends on luck or timers: where long blocks land, queues at locks, and sleeps.
+  double rough_ns = 0;
   double last_wave_blocks = 0;
   double mean_warps_per_sm = 0;
   Pace pace;  // Of the wave that takes most of the time.

@@ -20,20 +20,27 @@ bool is_partial_store(const Gpu& gpu, const MemoryStream& stream) {
          stream.shape.useful_bytes < 0.75 * stream.shape.sectors * gpu.arch.sector_bytes;
 }
 
-// A few hot lines fall on a few units, and unevenly; many lines load them all alike.
-void add_atomics(const Gpu& gpu, bool on_integers, double passes, double footprint_bytes,
+// A few hot lines fall on a few of L2's units, and unevenly; many lines load them all alike.
+double busiest_unit_share(const Gpu& gpu, const BufferTraffic& buffer) {
+  const double lines = std::max(buffer.footprint_bytes / gpu.arch.line_bytes, 1.0);
+  const double even = (lines - 1) / gpu.memory.atomic_units.value;
+  return std::min(lines, 1 + even + gpu.memory.atomic_imbalance.value * std::sqrt(even)) / lines;
+}
+
+void add_atomics(const Gpu& gpu, bool on_integers, double passes, const BufferTraffic& buffer,
                  MemoryLoad& load) {
   const MemoryTiming& memory = gpu.memory;
-  const double lines = std::max(footprint_bytes / gpu.arch.line_bytes, 1.0);
-  const double even = (lines - 1) / memory.atomic_units.value;
-  const double busiest_lines =
-      std::min(lines, 1 + even + memory.atomic_imbalance.value * std::sqrt(even));
-  load.atomic_unit_ns += passes * memory.atomic_sector_ns.value * busiest_lines / lines;
-  const double sectors = std::max(footprint_bytes / gpu.arch.sector_bytes, 1.0);
+  load.atomic_unit_ns += passes * memory.atomic_sector_ns.value *
+                         std::max(busiest_unit_share(gpu, buffer), buffer.hottest_line_share);
+  const double sectors = std::max(buffer.footprint_bytes / gpu.arch.sector_bytes, 1.0);
   // A sum of integers is ready for the next one after a single pass.
   const double address_ns =
       (on_integers ? memory.atomic_sector_ns : memory.atomic_address_ns).value;
   load.atomic_address_ns = std::max(load.atomic_address_ns, passes * address_ns / sectors);
+  // The share of an even spread is estimated too, and would be high by chance as often as low.
+  constexpr double clearly_hotter = 1.5;
+  if (buffer.hottest_sector_share > clearly_hotter / sectors)
+    load.hot_address_ns += passes * address_ns * buffer.hottest_sector_share;
 }
 
 void add_to_dram(const Gpu& gpu, const MemoryStream& stream, const BufferTraffic& buffer,
@@ -41,20 +48,21 @@ void add_to_dram(const Gpu& gpu, const MemoryStream& stream, const BufferTraffic
   const RequestShape& shape = stream.shape;
   const double sector_bytes = shape.sectors * gpu.arch.sector_bytes;
   // A sector that is only partly overwritten must be read first.
-  const bool fills =
-      stream.op == MemoryOp::atomic || (is_partial_store(gpu, stream) && !buffer.is_loaded);
+  const double fills = stream.op == MemoryOp::atomic   ? 1
+                       : is_partial_store(gpu, stream) ? buffer.fill_share
+                                                       : 0;
   double& read_bytes = load.read_bytes[gpu.cache_levels()];
   if (stream.op == MemoryOp::load) {
     read_bytes += requests * shape.bursts * gpu.arch.burst_bytes;
   } else {
     load.dram_write_bytes += requests * sector_bytes;
-    if (fills) read_bytes += requests * sector_bytes;
+    read_bytes += fills * requests * sector_bytes;
   }
   const double open_share =
       stream.scattered
           ? std::min(1.0, gpu.dram.open_mib.value * mib / std::max(buffer.span_bytes, 1.0))
           : 0;
-  load.dram_pages += requests * shape.pages * (fills ? 2 : 1) * (1 - open_share);
+  load.dram_pages += requests * shape.pages * (1 + fills) * (1 - open_share);
 }
 
 // Which of a wait's requests reach one level, and how many separate delays they draw there.
@@ -121,8 +129,13 @@ double add_streams(const Gpu& gpu, const Phase& phase, const std::vector<BufferT
     load.l3_sectors += requests * reach[1] * shape.sectors;
     add_to_dram(gpu, stream, buffer, requests * reach[gpu.cache_levels()], load);
     if (stream.op == MemoryOp::atomic)
-      add_atomics(gpu, stream.on_integers, requests * shape.atomic_passes, buffer.footprint_bytes,
-                  load);
+      add_atomics(gpu, stream.on_integers, requests * shape.atomic_passes, buffer, load);
+    // With L1 out of play, every warp that reads a small table goes to the same few units. Only a
+    // trace's footprint says that it is one table.
+    if (stream.op == MemoryOp::load && stream.bypass_l1 && stream.leading_share &&
+        buffer.footprint_bytes < gpu.memory.atomic_units.value * gpu.arch.line_bytes)
+      load.hot_read_requests +=
+          requests * shape.lines / std::max(buffer.footprint_bytes / gpu.arch.line_bytes, 1.0);
     if (stream.scattered) {
       const double beyond_reach = 1 - gpu.memory.tlb_reach_gib.value * gib / buffer.span_bytes;
       load.translation_misses +=
@@ -147,7 +160,11 @@ void charge_memory(const Gpu& gpu, const MemoryLoad& load, BlockCost& cost) {
         std::max({demand_ns[Resource::l2], load.read_bytes[level] / cache.gb_per_s.value,
                   load.requests[level] / cache.requests_per_ns.value});
   }
-  demand_ns[Resource::atomic_units] = std::max(load.atomic_unit_ns, load.atomic_address_ns);
+  demand_ns[Resource::l2] =
+      std::max(demand_ns[Resource::l2], load.hot_read_requests * gpu.memory.atomic_units.value /
+                                            gpu.caches.front().requests_per_ns.value);
+  demand_ns[Resource::atomic_units] =
+      std::max({load.atomic_unit_ns, load.atomic_address_ns, load.hot_address_ns});
   demand_ns[Resource::translation] = load.translation_misses * gpu.memory.tlb_miss_ns.value;
 
   cost.l2_sectors = load.l2_sectors;

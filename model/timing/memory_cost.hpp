@@ -10,12 +10,14 @@ struct MemoryLoad {
   PerLevel read_bytes{};
   PerLevel requests{};  // Lines read and sectors written.
   double sm_requests = 0;
+  double hot_read_requests = 0;  // At the busiest of L2's units.
   double l2_sectors = 0;
   double l3_sectors = 0;
   double dram_write_bytes = 0;
   double dram_pages = 0;
   double atomic_unit_ns = 0;     // On the busiest unit.
   double atomic_address_ns = 0;  // On the busiest address.
+  double hot_address_ns = 0;     // On one that a trace found far busier than the rest.
   double translation_misses = 0;
   bool has_stores = false;
 };

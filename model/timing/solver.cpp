@@ -50,6 +50,8 @@ class Contender {
     path_.fence_ns += tenant.cost.fences *
                       (gpu.sm.fence_warp_ns.value * tenant.blocks_per_sm * tenant.cost.warps +
                        gpu.sm.fence_sm_ns.value * tenant.blocks / tenant.blocks_per_sm);
+    path_.fence_ns = std::max(
+        path_.fence_ns, tenant.blocks * tenant.cost.ordered_fences * gpu.sm.ordered_fence_ns.value);
     for (const Resource resource : every<Resource>()) {
       own_ns_[resource] = rivals(gpu, tenant, resource) * tenant.cost.demand_ns[resource];
     }
@@ -120,12 +122,13 @@ class Contender {
 
  private:
   Cause longest_part(double queue_ns) const {
-    const std::array<std::pair<double, Cause>, 5> parts = {{
+    const std::array<std::pair<double, Cause>, 6> parts = {{
         {path_.turnover_ns, Cause::block_dispatch},
         {path_.compute_ns, Cause::instruction_latency},
         {path_.memory_ns + tenant_.cost.dram_waits * queue_ns, Cause::memory_latency},
         {path_.barrier_ns, Cause::barriers},
         {path_.fence_ns, Cause::fences},
+        {path_.sleep_ns, Cause::sleeping},
     }};
     return std::ranges::max_element(parts)->second;
   }

@@ -42,6 +42,25 @@ double new_bytes_per_block(const Buffer& buffer, double together_blocks, bool on
 
 double share(double part, double whole) { return whole > 0 ? std::min(part / whole, 1.0) : 0; }
 
+// Stores that between them write all of a sector, as those of a struct's members do, complete it in
+// L2. That shows in the bytes stored against the footprint.
+double unfilled_share(const Work& work, size_t buffer, double footprint_bytes) {
+  double stored_bytes = 0;
+  for (const BlockClass& kind : work.classes) {
+    for (const Phase& phase : kind.phases) {
+      for (const MemoryStream& stream : phase.streams) {
+        if (stream.buffer != buffer || stream.op != MemoryOp::store) continue;
+        if (stream.scattered) return 1;  // The rest of its sector comes too late, if at all.
+        stored_bytes += static_cast<double>(kind.blocks) * phase.repeats * phase.warps *
+                        stream.requests * stream.shape.useful_bytes;
+      }
+    }
+  }
+  // A sector with any of its words missing must be read.
+  constexpr double words_per_sector = 8;
+  return std::min(1.0, words_per_sector * (1 - share(stored_bytes, footprint_bytes)));
+}
+
 }  // namespace
 
 PerLevel BufferTraffic::of(const MemoryStream& stream) const {
@@ -56,6 +75,31 @@ PerLevel BufferTraffic::of(const MemoryStream& stream) const {
 double l1_capacity_bytes(const Gpu& gpu, double shared_carveout_bytes) {
   const bool unified = !gpu.arch.carveouts_kib.empty();
   return std::max(0.0, gpu.l1.kib.value * kib - (unified ? shared_carveout_bytes : 0));
+}
+
+std::vector<BufferTraffic> traffic_of_class(const Gpu& gpu, const Work& work,
+                                            const BlockClass& kind, double shared_carveout_bytes,
+                                            std::vector<BufferTraffic> traffic) {
+  std::vector<double> new_bytes(traffic.size());
+  std::vector<double> asked_bytes(traffic.size());
+  for (const Phase& phase : kind.phases) {
+    for (const MemoryStream& stream : phase.streams) {
+      if (stream.op != MemoryOp::load || stream.scattered) continue;
+      const double bytes = phase.repeats * phase.warps * stream.requests * stream.shape.sectors *
+                           gpu.arch.sector_bytes;
+      asked_bytes[stream.buffer] += bytes;
+      new_bytes[stream.buffer] += bytes * stream.leading_share.value_or(0);
+    }
+  }
+  constexpr double far_more = 8;
+  for (size_t i = 0; i < traffic.size(); ++i) {
+    if (new_bytes[i] <= std::max(l1_capacity_bytes(gpu, shared_carveout_bytes),
+                                 far_more * new_bytes_per_block(work.buffers[i], 0)))
+      continue;
+    traffic[i].firsts[0] = 1;
+    traffic[i].loads[0] = std::max(traffic[i].loads[0], new_bytes[i] / asked_bytes[i]);
+  }
+  return traffic;
 }
 
 std::vector<BufferTraffic> route_traffic(const Gpu& gpu, const Work& work,
@@ -93,7 +137,10 @@ std::vector<BufferTraffic> route_traffic(const Gpu& gpu, const Work& work,
     traffic[i].footprint_bytes = footprint_bytes(work.buffers[i], blocks);
     traffic[i].span_bytes =
         footprint_bytes(work.buffers[i], std::numeric_limits<double>::infinity());
-    traffic[i].is_loaded = asked[i][MemoryOp::load] > 0;
+    traffic[i].hottest_sector_share = work.buffers[i].hottest_sector_share;
+    traffic[i].hottest_line_share = work.buffers[i].hottest_line_share;
+    if (asked[i][MemoryOp::load] == 0 && asked[i][MemoryOp::store] > 0)
+      traffic[i].fill_share = unfilled_share(work, i, traffic[i].footprint_bytes);
     traffic[i].loads[0] =
         has_l1 && l1_copies[i] > 0 ? share(missed[i].bytes, asked[i][MemoryOp::load]) : 1;
     split_by_age(i, 0, 0);

@@ -34,13 +34,22 @@ struct BufferTraffic {
   PerLevel agains{};  // The same, for data that the block has had.
   double footprint_bytes = 0;
   double span_bytes = 0;  // What its accesses range over, touched or not.
-  bool is_loaded = false;
+  double hottest_sector_share = 0;
+  double hottest_line_share = 0;
+  // Of the sectors that it partly overwrites, those that must be read from DRAM to complete them.
+  double fill_share = 0;
 
   PerLevel of(const MemoryStream& stream) const;
 };
 
 std::vector<BufferTraffic> route_traffic(const Gpu& gpu, const Work& work,
                                          const Placement& placement);
+
+// `traffic` is that of the average block. One that reads far more finds little of it in its SM's
+// L1.
+std::vector<BufferTraffic> traffic_of_class(const Gpu& gpu, const Work& work,
+                                            const BlockClass& kind, double shared_carveout_bytes,
+                                            std::vector<BufferTraffic> traffic);
 
 double l1_capacity_bytes(const Gpu& gpu, double shared_carveout_bytes);
 

@@ -16,18 +16,32 @@ struct Caveat {
     waits_for_others,  // A loop that only another block can end.
     too_long,          // `amount` is the rounds that the loop had run.
     steered_by_clock,
+    steered_by_sm,  // In a launch of several waves.
     // These widen its range.
-    roughly_modelled,   // `subject` is the instruction.
-    guessed_loop,       // Data could have ended a loop within the rounds that were leapt over.
-    overwritten_input,  // `subject` is the buffer; `amount`, the first launch's work over a later
-                        // one's.
-    shared_counter,     // An atomic counter steers, and the other blocks' turns are assumed.
+    roughly_modelled,  // `subject` is the instruction.
+    // Data could have ended a loop within the rounds that were leapt over. `amount` is the rounds
+    // assumed, over those that were run.
+    guessed_loop,
+    carried_state,   // A leap left behind a value that steers loops.
+    unreached_work,  // A loop or call that only a block or round outside the sample could reach.
+    // A rare block or item of a queue could run far longer. `amount` is the share of blocks seen.
+    partial_census,
+    // Once a maximum or the like is settled, blocks stop retrying. `amount` is the launch's waves.
+    settling_swap,
+    sampled,  // `amount` is the most that the counts are likely to be off by, as a share.
+    // `subject` is the buffer; `amount`, the first launch's work over a later one's.
+    overwritten_input,
+    shared_counter,  // An atomic counter steers, and the other blocks' turns are assumed.
+    shared_spin,     // Warps spin on an address in shared memory.
+    warp_groups,     // Some warps meet at a barrier while others go on.
+    sm_assumed,      // The SM's number steers a launch of one wave.
     no_machine_code,
     no_opcode_table,  // `subject` is the architecture.
     // `subject` is the kind of instruction; `amount`, the machine code's count over the PTX's.
     counts_disagree,
     // These only inform.
     idle_on_defaults,  // `subject` is the buffer.
+    unset_symbol,      // `subject` is its mangled name.
     never_reached,
     idle_threads,
   };
@@ -36,13 +50,21 @@ struct Caveat {
   std::string subject;
   double amount = 0;
 
-  bool withholds_time() const { return kind < Kind::roughly_modelled; }
+  bool withholds_time() const {
+    using enum Kind;
+    return kind == not_modelled || kind == steered_blindly || kind == waits_for_others ||
+           kind == too_long || kind == steered_by_clock || kind == steered_by_sm;
+  }
 };
 
 template <>
 inline constexpr auto names_of<Caveat::Kind> = std::to_array<std::string_view>(
-    {"not_modelled", "steered_blindly", "waits_for_others", "too_long", "steered_by_clock",
-     "roughly_modelled", "guessed_loop", "overwritten_input", "shared_counter", "no_machine_code",
-     "no_opcode_table", "counts_disagree", "idle_on_defaults", "never_reached", "idle_threads"});
+    {"not_modelled",     "steered_blindly",   "waits_for_others", "too_long",
+     "steered_by_clock", "steered_by_sm",     "roughly_modelled", "guessed_loop",
+     "carried_state",    "unreached_work",    "partial_census",   "settling_swap",
+     "sampled",          "overwritten_input", "shared_counter",   "shared_spin",
+     "warp_groups",      "sm_assumed",        "no_machine_code",  "no_opcode_table",
+     "counts_disagree",  "idle_on_defaults",  "unset_symbol",     "never_reached",
+     "idle_threads"});
 
 }  // namespace wavecast

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/trace/contention.hpp"
 #include "model/trace/phases.hpp"
 
 namespace wavecast::trace {
@@ -10,17 +11,30 @@ namespace {
 constexpr size_t max_classes = 8;
 using Members = std::vector<const BlockSample*>;
 
+// One long warp makes a block as unlike the others as many long warps do.
+double cost_of(const BlockSample* sample) {
+  const auto warps = static_cast<double>(sample->warp_lengths.size());
+  return size_of(sample->profile) + sample->profile.length + warps * sample->profile.slowest_length;
+}
+
+// Lightest first. The heaviest blocks may set the time alone, so theirs is the narrowest class.
 std::vector<Members> group_by_size(Members samples) {
-  std::ranges::stable_sort(samples, {},
-                           [](const BlockSample* sample) { return size_of(sample->profile); });
-  for (double ratio = 1.15;; ratio *= 1.15) {
+  std::ranges::stable_sort(samples, std::greater{}, cost_of);
+  constexpr double alike_ratio = 1.15;
+  constexpr double deviations = 4;  // Between the ends of a sample that differs only by chance.
+  for (double growth = 1;; growth *= 1.05) {
     std::vector<Members> groups;
+    double ratio = alike_ratio / growth;
     for (const BlockSample* sample : samples) {
+      const double noise = deviations * sample->profile.length_error / sample->profile.length;
       if (groups.empty() ||
-          size_of(sample->profile) > ratio * size_of(groups.back().front()->profile))
+          cost_of(groups.back().front()) > std::max(ratio, 1 + noise) * cost_of(sample)) {
         groups.emplace_back();
+        ratio *= growth;
+      }
       groups.back().push_back(sample);
     }
+    std::ranges::reverse(groups);
     if (groups.size() <= max_classes) return groups;
   }
 }
@@ -83,6 +97,7 @@ Work assemble_work(LaunchState& state, const Sampling& sampling, const Listing& 
   for (const auto& [buffer, found] : reuse.buffers) {
     evidence.buffer_index[buffer] = work.buffers.size();
     work.buffers.push_back({state.buffers[buffer].name, found.regions});
+    find_hot_atomics(state, sampling, buffer, work.buffers.back());
   }
   const BlockSample* finisher = find_finisher(state, sampling);
   Members others;
@@ -103,6 +118,9 @@ Work assemble_work(LaunchState& state, const Sampling& sampling, const Listing& 
       kind.first_block = std::min(kind.first_block, sample->first_block);
       kind.last_block = std::max(kind.last_block.value_or(0), sample->last_block);
     }
+    // Blocks that are shared between two samples are placed with only one of them.
+    kind.first_block = std::min(kind.first_block, state.launch.grid.count() - kind.blocks);
+    kind.last_block = std::max(*kind.last_block, kind.first_block + kind.blocks - 1);
     Profile profile;
     for (const BlockSample* sample : members)
       add_to(profile, sample->profile,
@@ -118,6 +136,7 @@ Work assemble_work(LaunchState& state, const Sampling& sampling, const Listing& 
   if (frame_bytes > 0)
     add_local_memory(work, frame_bytes, static_cast<double>(state.launch.block.count()),
                      state.geometry.sector_bytes);
+  work.placed_by_sm = sampling.placed_by_sm;
   work.copies = static_cast<double>(sampling.copies);
   return work;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/trace/machine/listing.hpp"
-#include "model/trace/sampling.hpp"
+#include "model/trace/sample/sampling.hpp"
 
 namespace wavecast::trace {
 

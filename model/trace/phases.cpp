@@ -22,6 +22,7 @@ struct Totals {
   std::vector<double>
       made_accesses;            // By PTX instruction: executions of the accesses labelled with it.
   std::vector<LiveShare> live;  // By machine instruction.
+  bool has_halves = false;      // In the PTX.
 };
 
 Totals totals_of(const Evidence& evidence, const Profile& profile, std::vector<BlockFlow> flows) {
@@ -31,6 +32,10 @@ Totals totals_of(const Evidence& evidence, const Profile& profile, std::vector<B
                    {},
                    std::vector<double>(program.blocks.size()),
                    std::vector<double>(program.code.size())};
+  totals.has_halves = std::ranges::any_of(program.code, [](const Instruction& instruction) {
+    return std::ranges::any_of(instruction.types,
+                               [](Type type) { return type.is_float() && type.bits <= 16; });
+  });
   std::vector<double> slowest(program.blocks.size());
   for (const auto& [barrier, phase] : profile.phases) {
     for (const auto& [block, visits] : phase.visits) {
@@ -127,7 +132,7 @@ class PhaseBuilder {
     stream.scattered = evidence_.reuse.scattered.contains(key);
     stream.bypass_l1 =
         instruction.is_atomic() || instruction.has(Modifier::cg) || instruction.has(Modifier::cv) ||
-        instruction.has(Modifier::is_volatile) ||
+        instruction.has(Modifier::is_volatile) || follows_acquire(instruction) ||
         ((instruction.has(Modifier::relaxed) || instruction.has(Modifier::acquire)) &&
          !instruction.has(Modifier::cta));
     stream.source = program_.source_of(key.first);
@@ -211,7 +216,9 @@ class PhaseBuilder {
       const double live = count * totals_.live[i].of_warps;
       issued_ += count;
       if (made.is_uniform) uniform_ += count * made.turns;
-      if (made.pipe && made.pipe != Pipe::tensor) {
+      // The assembler also loads constants through the FP16 pipe, which another GPU may not have.
+      const bool is_move = made.pipe == Pipe::fp16 && !totals_.has_halves;
+      if (made.pipe && made.pipe != Pipe::tensor && !is_move) {
         phase_.instructions[*made.pipe] += live;
         second_turns_[*made.pipe] += live * (made.turns - 1);
       }
@@ -269,6 +276,43 @@ class PhaseBuilder {
       products_[*product] += units;
   }
 
+  void add_pauses(uint32_t index, const Visits& visits) {
+    const auto found = profile_.pauses.find(index);
+    if (found == profile_.pauses.end()) return;
+    const Instruction& instruction = program_.code[index];
+    // A guard that lets only some warps through is taken to let the slowest through.
+    const double by_all_warps = found->second.count * share_of(index) * phase_.warps;
+    const double count = std::min(visits.slowest, by_all_warps);
+    if (count <= 0) return;
+    if (instruction.is_device_fence()) {
+      phase_.fences += count;
+      phase_.fence_source = program_.source_of(index);
+      if (!instruction.has(Modifier::sys)) return;
+      phase_.system_fences += count;
+      if (instruction.name.starts_with("membar") || instruction.name.starts_with("fence.sc"))
+        phase_.ordered_fences += by_all_warps / phase_.warps;
+      return;
+    }
+    const double each_ns = found->second.requested_ns / found->second.count;
+    if (count * each_ns >= phase_.sleeps * phase_.sleep_ns)
+      phase_.sleep_source = program_.source_of(index);
+    phase_.sleep_ns = (phase_.sleeps * phase_.sleep_ns + count * each_ns) / (phase_.sleeps + count);
+    phase_.sleeps += count;
+  }
+
+  // An acquire empties L1, so the loads of a loop that holds one find nothing there.
+  bool follows_acquire(const Instruction& load) const {
+    const uint32_t loop = program_.blocks[load.block].loop;
+    if (loop == none || load.op != Op::ld) return false;
+    const uint32_t end = program_.blocks[program_.loops[loop].latch].end;
+    for (uint32_t i = program_.blocks[program_.loops[loop].header].first; i < end; ++i) {
+      const Instruction& other = program_.code[i];
+      if (other.is_device_acquire() && totals_.warps[other.block] >= totals_.warps[load.block] / 2)
+        return true;
+    }
+    return false;
+  }
+
   // What the PTX says better than the machine code does.
   void add_ptx_counts() {
     double lanes_used = 0;
@@ -283,10 +327,7 @@ class PhaseBuilder {
       for (uint32_t i = code.first; i < code.end; ++i) {
         const Instruction& instruction = program_.code[i];
         if (role_of(instruction) == Role::tensor) add_product(instruction, visits.warps);
-        if (instruction.op != Op::fence || instruction.has(Modifier::cta) || visits.slowest <= 0)
-          continue;
-        phase_.fences += visits.slowest;
-        phase_.fence_source = program_.source_of(i);
+        add_pauses(i, visits);
       }
     }
     if (profile_.idle_lanes.empty() || lanes_offered <= 0) return;
@@ -325,6 +366,7 @@ double local_frame_bytes(const Evidence& evidence, const Profile& profile, const
       if (made.role != Role::local_load && made.role != Role::local_store) continue;
       if (profile.passes.contains({made.origin, Space::local})) {
         const Program& program = evidence.state.program;
+        array_bytes = std::max<double>(array_bytes, made.bytes);  // `alloca` is in no frame's size.
         array_bytes =
             std::max(array_bytes,
                      static_cast<double>(

@@ -1,7 +1,7 @@
 // The cases in which a sample of blocks misleads. Each leaves a caveat in the launch's state.
 #pragma once
 
-#include "model/trace/sampling.hpp"
+#include "model/trace/sample/sampling.hpp"
 
 namespace wavecast::trace {
 
@@ -14,6 +14,12 @@ bool later_launches_differ(LaunchState& state, const Sampling& sampling);
 
 void note_counters(LaunchState& state, const Sampling& sampling);
 
-void widen(Work& work, const std::vector<Caveat>& caveats);
+// Variables that steer the kernel, and that neither the source nor the launch file gives a value.
+void note_unset_symbols(LaunchState& state, const Arguments& arguments);
+
+void note_sampling_error(LaunchState& state, const Sampling& sampling);
+
+// Sets the factors by which the doubts widen the range.
+void widen(Work& work, const LaunchState& state);
 
 }  // namespace wavecast::trace

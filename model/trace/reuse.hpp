@@ -2,7 +2,7 @@
 // blocks that run near each other, and throughout.
 #pragma once
 
-#include "model/trace/sampling.hpp"
+#include "model/trace/sample/sampling.hpp"
 
 namespace wavecast::trace {
 

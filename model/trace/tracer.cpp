@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/trace/classes.hpp"
+#include "model/trace/contention.hpp"
 #include "model/trace/pitfalls.hpp"
 
 namespace wavecast {
@@ -47,8 +48,8 @@ std::map<std::string, uint64_t> Tracer::symbols() const {
 }
 
 Trace Tracer::trace(const Launch& launch, const Arguments& arguments,
-                    const MemoryGeometry& geometry, bool first_launch) const {
-  LaunchState state(program_, launch, arguments, geometry, false);
+                    const MemoryGeometry& geometry, bool first_launch, const Chip& chip) const {
+  LaunchState state(program_, launch, arguments, geometry, false, chip);
   note_joined_accesses(listing_, state);
   if (listing_.doubt) state.caveats.push_back(*listing_.doubt);
   Trace result;
@@ -58,8 +59,11 @@ Trace Tracer::trace(const Launch& launch, const Arguments& arguments,
     if (!first_launch && later_launches_differ(state, sampling))
       sampling = sample_blocks(state, true);
     note_counters(state, sampling);
+    note_unset_symbols(state, arguments);
+    note_sampling_error(state, sampling);
     result.work = assemble_work(state, sampling, listing_, set_);
-    widen(*result.work, state.caveats);
+    result.work->serial_sections = find_serial_sections(state, sampling);
+    widen(*result.work, state);
   } catch (const TraceStopped&) {
     result.work.reset();
   }

@@ -4,6 +4,7 @@
 #include "model/kernel/arguments.hpp"
 #include "model/kernel/description.hpp"
 #include "model/trace/caveat.hpp"
+#include "model/trace/chip.hpp"
 #include "model/trace/machine/listing.hpp"
 
 namespace wavecast {
@@ -31,7 +32,7 @@ class Tracer {
   // `first_launch` is for one that finds its buffers as they were filled. Throws if the kernel
   // faults: it reads outside a buffer, fails an assertion, or can never end.
   Trace trace(const Launch& launch, const Arguments& arguments, const MemoryGeometry& geometry,
-              bool first_launch) const;
+              bool first_launch, const Chip& chip = {}) const;
 
   // Runs every block in full, one after another, and gives each argument buffer's bytes.
   std::vector<std::string> execute(const Launch& launch, const Arguments& arguments) const;

@@ -16,7 +16,8 @@ std::string size_parameter_of(const LaunchFile& file, const Names& names) {
   std::vector<std::string> choices = file.params_behind("grid");
   add_new(choices, file.param_names());
   std::erase_if(choices, [&](const std::string& name) {
-    return std::ranges::count(behind_block, name) > 0 || !file.candidates(name, names).empty();
+    return std::ranges::count(behind_block, name) > 0 || names.at(name) == 0 ||
+           !file.candidates(name, names).empty();
   });
   return choices.empty() ? "" : choices.front();
 }

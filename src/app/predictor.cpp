@@ -220,11 +220,13 @@ std::optional<StoredTrace> Predictor::trace_of(const LaunchFile& file,
   const CompiledKernel& compiled = *resolved.compiled;
   if (file.root().find("args") == nullptr && !traces_.tracer(compiled).parameter_bytes().empty())
     return std::nullopt;
+  const Chip chip = {gpu.layout.sms,
+                     occupancy(gpu.arch, gpu.layout, query_of(launch)).resident_blocks.value_or(1)};
   return at_place(*file.root().file, [&] {
     return StoredTrace{
         compiled.architecture, launch.grid, launch.block,
         traces_.trace(compiled, launch, traces_.arguments(compiled, file, resolved.names),
-                      traced_geometry(gpu.arch), cold)};
+                      traced_geometry(gpu.arch), cold, chip)};
   });
 }
 

@@ -71,13 +71,17 @@ const Tracer& TraceStore::tracer(const CompiledKernel& compiled) {
 }
 
 Trace TraceStore::trace(const CompiledKernel& compiled, const Launch& launch,
-                        const Arguments& arguments, const MemoryGeometry& geometry, bool cold) {
+                        const Arguments& arguments, const MemoryGeometry& geometry, bool cold,
+                        const Chip& chip) {
   Cache::Parts key = launch_key(launch, arguments, geometry, cold);
   key.push_back(compiled.hash);
+  if (compiled.ptx.find("smid") != std::string::npos ||
+      compiled.ptx.find(".cas.") != std::string::npos)
+    key.push_back(text("chip {} {}", chip.sms, chip.resident_blocks));
   if (const std::optional<Cache::Parts> entry = cache_.find(key))
     return read_trace(*parse_document({"the cache", entry->at(0)}).find("trace")).trace;
   StoredTrace stored = {compiled.architecture, launch.grid, launch.block,
-                        tracer(compiled).trace(launch, arguments, geometry, cold)};
+                        tracer(compiled).trace(launch, arguments, geometry, cold, chip)};
   // What is quicker to trace than to read back is not kept.
   constexpr double worth_keeping = 100'000;
   if (stored.trace.effort >= worth_keeping)

@@ -12,7 +12,7 @@ class TraceStore {
   // For a kernel that has PTX.
   const Tracer& tracer(const CompiledKernel& compiled);
   Trace trace(const CompiledKernel& compiled, const Launch& launch, const Arguments& arguments,
-              const MemoryGeometry& geometry, bool cold);
+              const MemoryGeometry& geometry, bool cold, const Chip& chip);
 
   // The file's `args` and [symbols], checked against the kernel.
   Arguments arguments(const CompiledKernel& compiled, const LaunchFile& file, const Names& names);

@@ -47,12 +47,13 @@ void compare_samples(const Gpu& gpu, const SampleSet& set, Validation& validatio
       ++left_out;
       continue;
     }
+    const double factor = range_factor(scenario);
     validation.comparisons.push_back(
         {gpu.id, sample.probe,
          text("{} of {}", count_words(sample.launch.grid.count(), "block"),
               shape_words(sample.launch.block)),
          false, fitted && !sample.held_out, sample.measured.time_us, time->time_ns / 1e3,
-         range_factor(scenario)});
+         time->time_ns / 1e3 / factor, time->time_ns / 1e3 * factor});
   }
   if (left_out > 0)
     validation.notes.push_back(text("Left out on {}, as unstable or unable to launch: {}.", gpu.id,
@@ -90,7 +91,7 @@ std::vector<std::string> compare_timings(const Gpu& gpu, const std::vector<Kerne
     }
     validation.comparisons.push_back({gpu.id, timing.kernel, params_words(timing.params), true,
                                       false, timing.time_us.value(), analysis->time.time_ns / 1e3,
-                                      analysis->high_ns / analysis->time.time_ns});
+                                      analysis->low_ns / 1e3, analysis->high_ns / 1e3});
   }
   return left_out;
 }

@@ -49,6 +49,8 @@ void fields(auto& field, Region& region) {
 void fields(auto& field, Buffer& buffer) {
   field("name", buffer.name);
   field("local", buffer.is_local);
+  field("hottest_sector_share", buffer.hottest_sector_share, omissible);
+  field("hottest_line_share", buffer.hottest_line_share, omissible);
   field("regions", buffer.regions);
 }
 
@@ -102,6 +104,11 @@ void fields(auto& field, Phase& phase) {
   field("scheduled_cycles", phase.scheduled_cycles);
   field("argument_reads", phase.argument_reads);
   field("fences", phase.fences);
+  field("system_fences", phase.system_fences, omissible);
+  field("ordered_fences", phase.ordered_fences, omissible);
+  field("sleeps", phase.sleeps, omissible);
+  field("sleep_ns", phase.sleep_ns, omissible);
+  field("sleep_source", phase.sleep_source);
   field("barriers", phase.barriers);
   field("lane_share", phase.lane_share);
   field("barrier_source", phase.barrier_source);
@@ -125,7 +132,23 @@ void fields(auto& field, BlockClass& kind) {
   field("phases", kind.phases);
 }
 
+void fields(auto& field, SerialSection& section) {
+  field("lock", section.is_lock);
+  field("turns_per_block", section.turns_per_block);
+  field("threads_per_block", section.threads_per_block);
+  field("staying_share", section.staying_share);
+  field("hottest_share", section.hottest_share);
+  field("hottest_line_share", section.hottest_line_share);
+  field("round_trips", section.round_trips);
+  field("fences", section.fences);
+  field("instructions", section.instructions);
+  field("backoff_ns", section.backoff_ns);
+  field("source", section.source);
+}
+
 void fields(auto& field, Work& work) {
+  field("placed_by_sm", work.placed_by_sm, omissible);
+  field("serial_sections", work.serial_sections, omissible);
   field("copies", work.copies);
   field("may_be_faster", work.may_be_faster);
   field("may_be_slower", work.may_be_slower);
@@ -271,6 +294,7 @@ bool is_sound(const Work& work, const Shape& grid) {
              kind.last_block.value_or(kind.first_block) >= kind.first_block;
     for (const Phase& phase : kind.phases) sound &= is_sound(phase, work.buffers.size());
   }
+  for (const SerialSection& section : work.serial_sections) sound &= section.staying_share > 0;
   for (const Buffer& buffer : work.buffers) {
     for (const Region& region : buffer.regions)
       sound &= region.window_blocks > 0 && region.line_share > 0;

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "report/units.hpp"
+#include "toolchain/kernel_names.hpp"
 
 namespace wavecast {
 namespace {
@@ -22,9 +23,15 @@ std::string overwritten_words(const Caveat& caveat) {
               opening, amount_words(caveat.amount), advice);
 }
 
-std::string caveat_words(const Caveat& caveat) {
+// Why there is no time.
+std::string withholding_words(const Caveat& caveat) {
   switch (caveat.kind) {
     case Kind::not_modelled:
+      if (caveat.subject == "printf")
+        return text(
+            "printf is reached, and its cost depends on the driver and the host, so no time is "
+            "given. {}",
+            no_time);
       return text(
           "{} is executed but not modelled, so no time is given, and the counts leave out what it "
           "moves. {}",
@@ -51,6 +58,58 @@ std::string caveat_words(const Caveat& caveat) {
                   no_time);
     case Kind::steered_by_clock:
       return text("the kernel's path depends on the clock, so no time is given. {}", no_time);
+    case Kind::steered_by_sm:
+      return text(
+          "a block's work depends on %smid, and which SM gets each block after the first wave "
+          "cannot be known, so no time is given. {}",
+          no_time);
+    default: return "";
+  }
+}
+
+std::string caveat_words(const Caveat& caveat) {
+  switch (caveat.kind) {
+    case Kind::not_modelled:
+    case Kind::steered_blindly:
+    case Kind::waits_for_others:
+    case Kind::too_long:
+    case Kind::steered_by_clock:
+    case Kind::steered_by_sm: return withholding_words(caveat);
+    case Kind::carried_state:
+      return "this loop is too long to follow, and a value that it carries from round to round "
+             "decides how long other loops run. The time's range is wider for it.";
+    case Kind::unreached_work:
+      return "no sampled block or loop round ran this code, but others could, and it may be long. "
+             "The time leaves it out, and its range is wider for it.";
+    case Kind::partial_census:
+      return text(
+          "an index decides how long this loop runs, and {}. A rare one that runs far longer could "
+          "be missed, so the time's range is wider for it.",
+          caveat.amount < 1
+              ? text("only {} of the blocks were looked at", percent_words(caveat.amount))
+              : "only some of the queue's items were looked at");
+    case Kind::settling_swap:
+      return "every block is taken to find this value as it was filled, although later ones will "
+             "find it settled and retry less. The time's range is wider for it.";
+    case Kind::sampled:
+      return text(
+          "Blocks or loop rounds differ, and only a sample was traced. The work is known to within "
+          "{}, which the time's range includes.",
+          percent_words(caveat.amount));
+    case Kind::shared_spin:
+      return "warps spin on an address in shared memory. How often they retry depends on the order "
+             "in which they run, so the time's range is wider for it.";
+    case Kind::warp_groups:
+      return "some warps meet at this barrier while others go on. The time lets the groups "
+             "overlap, and its range is wider for it.";
+    case Kind::sm_assumed:
+      return "a block's work depends on %smid. Blocks are taken to be dealt out to the SMs in "
+             "turn, and the time's range is wider for it.";
+    case Kind::unset_symbol:
+      return text(
+          "'{0}' steers the kernel, and is taken to hold only zeros because nothing sets it. If "
+          "the host does, give its value in the launch file's [symbols].",
+          short_name(caveat.subject));
     case Kind::roughly_modelled:
       return text(
           "{} is executed, but only its issue is modelled. The time's range is wider for it.",
@@ -61,7 +120,7 @@ std::string caveat_words(const Caveat& caveat) {
     case Kind::overwritten_input: return overwritten_words(caveat);
     case Kind::shared_counter:
       return "an atomic counter steers the kernel. Blocks are taken to reach it in launch order, "
-             "and to share its work evenly.";
+             "and to take its items in turn.";
     case Kind::no_machine_code:
       return "There is no machine code to read, so instructions are estimated from the PTX. The "
              "time's range is wider for it.";
@@ -104,7 +163,9 @@ void describe_caveats(const std::vector<Caveat>& caveats, Prediction& prediction
       unreached.push_back(place);
       continue;
     }
-    add_new(caveat.kind == Kind::shared_counter ? prediction.notes : prediction.warnings,
+    const bool is_note = caveat.kind == Kind::shared_counter || caveat.kind == Kind::sampled ||
+                         caveat.kind == Kind::warp_groups;
+    add_new(is_note ? prediction.notes : prediction.warnings,
             {place + (place.empty() ? "" : ": ") + caveat_words(caveat)});
   }
   constexpr size_t most_listed = 12;

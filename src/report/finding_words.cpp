@@ -82,6 +82,7 @@ class Narrator {
       case Cause::fences:
         return text("Each warp waits at {} memory fences, of at least {} ns each.",
                     per_warp(analysis_.counts.work.fences), ns_words(gpu_.sm.fence_ns.value));
+      case Cause::sleeping: return sleeping();
       case Cause::host_serialization: return "The GPU waits for the host to queue more work.";
       case Cause::dependency_chain: return "Steps wait for the steps that they depend on.";
       case Cause::stream_contention: return "Kernels of different streams compete for the GPU.";
@@ -205,9 +206,28 @@ class Narrator {
                                   : "");
   }
 
+  std::string sleeping() const {
+    if (time_.cost.path.sleep_ns <= 0)
+      return "Threads sleep between tries at a lock, which stays free until the next one wakes.";
+    return text("A block spends {} in nanosleep, which rounds each request up to a power of two.",
+                scaled_words(time_.cost.path.sleep_ns));
+  }
+
   std::string atomic_contention() const {
+    if (const SerialSection* section = busiest_section(scenario_.work)) {
+      const std::string turns = count_words(std::round(hottest_turns(*section, scenario_.work)));
+      return section->is_lock ? text(
+                                    "One lock is taken {} times, by one thread after another, "
+                                    "while the others spin.",
+                                    turns)
+                              : text(
+                                    "{} compare-and-swaps on one address succeed one at a time, "
+                                    "and each makes all the others try again.",
+                                    turns);
+    }
     const std::string atomics = count_words(analysis_.counts.work.requests[MemoryOp::atomic]);
-    if (atomic_target_bytes(scenario_.work) > gpu_.memory.atomic_units.value * gpu_.arch.line_bytes)
+    if (atomic_target_bytes(scenario_.work, gpu_.arch.sector_bytes) >
+        gpu_.memory.atomic_units.value * gpu_.arch.line_bytes)
       return text(
           "{} warp-wide atomics queue at L2's atomic units, the busiest of which is {} busy.",
           atomics, busy(Resource::atomic_units));

@@ -21,7 +21,7 @@ std::optional<Accuracy> accuracy_in(const Group& group) {
 
 double share_in_range(const Group& group) {
   const auto inside = std::ranges::count_if(group, [](const Comparison* one) {
-    return std::abs(std::log1p(one->error())) <= std::log(one->range_factor);
+    return one->low_us <= one->measured_us && one->measured_us <= one->high_us;
   });
   return static_cast<double>(inside) / static_cast<double>(group.size());
 }
@@ -128,9 +128,7 @@ Report validation_report(const Validation& validation) {
                  .set("in_sample", one.in_sample)
                  .set("measured_us", one.measured_us)
                  .set("time_us", one.predicted_us)
-                 .set("time_range_us", Value::list()
-                                           .add(one.predicted_us / one.range_factor)
-                                           .add(one.predicted_us * one.range_factor))
+                 .set("time_range_us", Value::list().add(one.low_us).add(one.high_us))
                  .set("error", one.error()));
   }
   Report report;

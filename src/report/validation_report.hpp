@@ -14,7 +14,8 @@ struct Comparison {
   bool in_sample = false;
   double measured_us = 0;
   double predicted_us = 0;
-  double range_factor = 1;
+  double low_us = 0;
+  double high_us = 0;
 
   double error() const { return predicted_us / measured_us - 1; }
 };

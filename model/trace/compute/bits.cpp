@@ -171,8 +171,10 @@ void compute_bits(const Step& step) {
         return count >= 64 ? 0 : low_bits(a, type.bits) >> count;
       });
     case Op::selp:
-      return step.map(
-          [c_flip = flip(2)](Bits a, Bits b, Bits c) { return ((c ^ c_flip) & 1) != 0 ? a : b; });
+      // By a mask, since lanes that differ would mispredict a branch.
+      return step.map([c_flip = flip(2)](Bits a, Bits b, Bits c) {
+        return b ^ ((a ^ b) & (0 - ((c ^ c_flip) & 1)));
+      });
     case Op::cvta:
       offset +=
           step.has(Modifier::to) ? 0 - window_of(instruction.space) : window_of(instruction.space);

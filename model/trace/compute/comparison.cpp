@@ -10,9 +10,31 @@ uint64_t holds(unsigned relation, Value a, Value b) {
   return (relation & outcome) != 0 ? 1 : 0;
 }
 
+// With no branch, so that the compiler can do several lanes at once.
+template <class Value>
+Lanes compare_words(const Lanes& a, const Lanes& b, unsigned relation) {
+  std::array<uint32_t, warp_lanes> outcomes;
+  for (size_t lane = 0; lane < warp_lanes; ++lane) {
+    const auto left = std::bit_cast<Value>(static_cast<uint32_t>(a[lane]));
+    const auto right = std::bit_cast<Value>(static_cast<uint32_t>(b[lane]));
+    outcomes[lane] = uint32_t{left < right} * less + uint32_t{left == right} * equal +
+                     uint32_t{left > right} * greater;
+  }
+  Lanes truth;
+  for (size_t lane = 0; lane < warp_lanes; ++lane)
+    truth[lane] =
+        uint32_t{((outcomes[lane] + uint32_t{outcomes[lane] == 0} * unordered) & relation) != 0};
+  return truth;
+}
+
 // 1 where the element at `shift` of `a` stands in the relation to that of `b`.
 Lanes compare(const Step& step, const Lanes& a, const Lanes& b, Type type, unsigned relation,
               unsigned shift) {
+  if (type.kind == Type::Kind::f32 && !step.has(Modifier::ftz))
+    return compare_words<float>(a, b, relation);
+  if (!type.is_float() && type.bits == 32)
+    return type.is_signed() ? compare_words<int32_t>(a, b, relation)
+                            : compare_words<uint32_t>(a, b, relation);
   if (type.is_float()) {
     const auto value = [&](uint64_t bits) {
       const double plain = decode_float(bits >> shift, type);
@@ -25,8 +47,13 @@ Lanes compare(const Step& step, const Lanes& a, const Lanes& b, Type type, unsig
   const unsigned spare = 64U - type.bits;
   const uint64_t flip = type.is_signed() ? uint64_t{1} << 63 : 0;
   Lanes truth;
-  for (size_t lane = 0; lane < warp_lanes; ++lane)
-    truth[lane] = holds(relation, a[lane] << spare ^ flip, b[lane] << spare ^ flip);
+  static_assert(less == 1 && equal == 2 && greater == 4);
+  for (size_t lane = 0; lane < warp_lanes; ++lane) {
+    const uint64_t left = a[lane] << spare ^ flip;
+    const uint64_t right = b[lane] << spare ^ flip;
+    // With no branch, since lanes that differ would mispredict it.
+    truth[lane] = relation >> (int{left >= right} + int{left > right}) & 1;
+  }
   return truth;
 }
 

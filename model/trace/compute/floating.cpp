@@ -96,10 +96,20 @@ bool passes_test(const Step& step, double value, Type type) {
 template <class Real, class Bits>
 void compute_plain(const Step& step) {
   const auto real = [](uint64_t bits) { return std::bit_cast<Real>(static_cast<Bits>(bits)); };
-  step.map([&, op = step.instruction.op](uint64_t a, uint64_t b, uint64_t c) {
-    const Real result = ieee(op, real(a), real(b), real(c));
-    return sizeof(Real) == 4 && std::isnan(result) ? Bits{INT32_MAX} : std::bit_cast<Bits>(result);
-  });
+  const auto apply = [&](const auto& function) {
+    step.map([&](uint64_t a, uint64_t b, uint64_t c) {
+      const Real result = function(real(a), real(b), real(c));
+      return sizeof(Real) == 4 && std::isnan(result) ? Bits{INT32_MAX}
+                                                     : std::bit_cast<Bits>(result);
+    });
+  };
+  // A loop of its own for each, so that the compiler can do several lanes at once.
+  switch (const Op op = step.instruction.op) {
+    case Op::add: return apply([](Real a, Real b, Real) { return a + b; });
+    case Op::sub: return apply([](Real a, Real b, Real) { return a - b; });
+    case Op::mul: return apply([](Real a, Real b, Real) { return a * b; });
+    default: return apply([op](Real a, Real b, Real c) { return ieee(op, a, b, c); });
+  }
 }
 
 }  // namespace
@@ -113,8 +123,9 @@ void compute_float(const Step& step) {
   // In mixed precision, all inputs but the last are of a second, narrower type.
   const Type narrow = step.instruction.types[1];
   const size_t narrow_inputs = narrow.is_float() ? step.instruction.inputs.size() - 1 : 0;
-  if ((op <= Op::div || op == Op::fma) && rounding == Rounding::nearest && !flushes && !saturates &&
-      type.elements == 1 && narrow_inputs == 0) {
+  if ((op <= Op::div || op == Op::fma || (op == Op::sqrt && !step.has(Modifier::approx))) &&
+      rounding == Rounding::nearest && !flushes && !saturates && type.elements == 1 &&
+      narrow_inputs == 0) {
     if (type.kind == Type::Kind::f32) return compute_plain<float, uint32_t>(step);
     if (type.kind == Type::Kind::f64) return compute_plain<double, uint64_t>(step);
   }

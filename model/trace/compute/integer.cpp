@@ -89,6 +89,33 @@ bool compute_common(const Step& step, Type type) {
   return true;
 }
 
+// The rest of it, for 32-bit values: their results fit in 64 bits.
+bool compute_narrow(const Step& step, Type type) {
+  const auto apply = [&](const auto& function) {
+    const auto with = [&]<class Narrow>(Narrow) {
+      step.map([&](uint64_t a, uint64_t b, uint64_t) {
+        return function(int64_t{static_cast<Narrow>(a)}, int64_t{static_cast<Narrow>(b)});
+      });
+    };
+    type.is_signed() ? with(int32_t{}) : with(uint32_t{});
+    return true;
+  };
+  if (type.bits != 32 || step.has(Modifier::relu)) return false;
+  switch (step.instruction.op) {
+    case Op::min: return apply([](int64_t a, int64_t b) { return std::min(a, b); });
+    case Op::max: return apply([](int64_t a, int64_t b) { return std::max(a, b); });
+    case Op::abs: return apply([](int64_t a, int64_t) { return std::abs(a); });
+    case Op::neg: return apply([](int64_t a, int64_t) { return -a; });
+    case Op::div: return apply([](int64_t a, int64_t b) { return b == 0 ? -1 : a / b; });
+    case Op::rem: return apply([](int64_t a, int64_t b) { return b == 0 ? -1 : a % b; });
+    case Op::mul:
+      return apply([](int64_t a, int64_t b) {
+        return static_cast<uint64_t>(a) * static_cast<uint64_t>(b) >> 32;
+      });
+    default: return false;
+  }
+}
+
 }  // namespace
 
 void compute_integer(const Step& step) {
@@ -96,7 +123,9 @@ void compute_integer(const Step& step) {
   const Type type = step.instruction.type();
   if (op >= Op::addc || step.has(Modifier::cc)) return add_with_carry(step);
   const bool saturates = step.has(Modifier::sat);
-  if (type.elements == 1 && !saturates && compute_common(step, type)) return;
+  if (type.elements == 1 && !saturates &&
+      (compute_common(step, type) || compute_narrow(step, type)))
+    return;
   step.write(0, step.gather([&](size_t lane) {
     uint64_t packed = 0;
     for (unsigned shift = 0; shift < type.bits * type.elements; shift += type.bits) {

@@ -27,6 +27,9 @@ std::optional<Special> special_named(std::string_view name) {
                                        "%nctaid.y",    "%nctaid.z",    "%dynamic_smem_size",
                                        "%nsmid"});
   if (name.starts_with("%clock") || name.starts_with("%globaltimer")) return Special::clock;
+  // Cooperative groups keep their scratch space in the driver's part of shared memory.
+  if (name == "%reserved_smem_offset_begin" || name == "%reserved_smem_offset_1")
+    return Special::reserved_smem;
   const auto found = std::ranges::find(names, name);
   if (found == names.end()) return std::nullopt;
   return static_cast<Special>(found - names.begin());

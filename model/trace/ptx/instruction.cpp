@@ -21,12 +21,12 @@ constexpr std::string_view modifier_names =
     "lo hi wide cc sat satfinite relu ftz approx full NaN abs xorsign "
     "rn rna rz rm rp rni rzi rmi rpi "
     "and or xor add inc dec min max exch cas popc "
-    "l r clamp wrap shiftamt to pack po shr7 shr15 "
+    "l r clamp wrap shiftamt to pack po "
     "finite infinite number notanumber normal subnormal "
     "up down bfly idx all any uni ballot arrive red "
     "f4e b4e rc8 ecl ecr rc16 "
     "sp sp::ordered_metadata "
-    "a b trans cg cv volatile relaxed acquire release acq_rel cta L2::cache_hint ";
+    "a b trans cg cv volatile relaxed acquire release acq_rel cta sys L2::cache_hint ";
 static_assert(std::ranges::count(op_names, ' ') == static_cast<int>(Op::trap) + 1);
 static_assert(std::ranges::count(modifier_names, ' ') ==
               static_cast<int>(Modifier::cache_hint) + 1);

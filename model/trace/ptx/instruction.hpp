@@ -37,12 +37,12 @@ enum class Modifier : uint8_t {
   lo, hi, wide, cc, sat, satfinite, relu, ftz, approx, full, nan, abs, xorsign,
   rn, rna, rz, rm, rp, rni, rzi, rmi, rpi,
   bit_and, bit_or, bit_xor, add, inc, dec, min, max, exch, cas, popc,
-  left, right, clamp, wrap, shiftamt, to, pack, po, shr7, shr15,
+  left, right, clamp, wrap, shiftamt, to, pack, po,
   finite, infinite, number, notanumber, normal, subnormal,
   up, down, bfly, idx, all, any, uni, ballot, arrive, red,
   f4e, b4e, rc8, ecl, ecr, rc16,
   sp, ordered_sp,
-  a, b, trans, cg, cv, is_volatile, relaxed, acquire, release, acq_rel, cta, cache_hint,
+  a, b, trans, cg, cv, is_volatile, relaxed, acquire, release, acq_rel, cta, sys, cache_hint,
 };
 // clang-format on
 
@@ -137,6 +137,19 @@ struct Instruction {
     return (modifiers[bit / 64] >> bit % 64 & 1) != 0;
   }
   bool is_memory() const { return op >= Op::ld && op <= Op::wmma_store; }
+  bool may_be_global() const {
+    return op == Op::cp_async ||
+           (is_memory() && (space == Space::generic || space == Space::global));
+  }
+  // Whether it waits until the thread's earlier writes can be seen outside its block.
+  bool is_device_fence() const {
+    return (op == Op::fence || has(Modifier::release) || has(Modifier::acq_rel)) &&
+           !has(Modifier::cta);
+  }
+  bool is_device_acquire() const {
+    return (op == Op::fence || has(Modifier::acquire) || has(Modifier::acq_rel)) &&
+           !has(Modifier::cta);
+  }
   bool is_atomic() const { return op == Op::atom || op == Op::red; }
   bool is_store() const { return op == Op::st || op == Op::stmatrix || op == Op::wmma_store; }
   bool is_computation() const { return op < Op::ld; }

@@ -30,6 +30,7 @@ enum class Special : uint32_t {
   lanemask_eq, lanemask_le, lanemask_lt, lanemask_ge, lanemask_gt,
   ctaid_x, ctaid_y, ctaid_z, smid,
   ntid_x, ntid_y, ntid_z, nctaid_x, nctaid_y, nctaid_z, dynamic_smem_size, nsmid,
+  reserved_smem,
   clock, frame, count,
 };
 // clang-format on
@@ -99,14 +100,17 @@ struct Program {
   const SourceLine& source_of(uint32_t instruction) const {
     return sources[code[instruction].source];
   }
-  bool reads(Special special) const {
-    return std::ranges::any_of(code, [&](const Instruction& instruction) {
+  std::optional<uint32_t> first_reader(Special special) const {
+    const auto found = std::ranges::find_if(code, [&](const Instruction& instruction) {
       return std::ranges::any_of(instruction.inputs, [&](Operand input) {
         return input.bank == Operand::Bank::special &&
                input.index == static_cast<uint32_t>(special);
       });
     });
+    if (found == code.end()) return std::nullopt;
+    return static_cast<uint32_t>(found - code.begin());
   }
+  bool reads(Special special) const { return first_reader(special).has_value(); }
   // In the numbering of every function's registers.
   uint32_t register_id(const Instruction& user, Operand operand) const {
     return functions[blocks[user.block].function].first_register + operand.index;

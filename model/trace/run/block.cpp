@@ -1,29 +1,39 @@
 #include "model/trace/run/block.hpp"
 
 #include <algorithm>
-#include <deque>
 
 #include "model/trace/run/warp.hpp"
 
 namespace wavecast::trace {
 namespace {
 
+constexpr double setting_up_effort = 30;  // Of one warp.
+
 class BlockRun {
  public:
-  BlockRun(LaunchState& state, GlobalMemory& global, int64_t block, bool may_leap)
+  BlockRun(LaunchState& state, GlobalMemory& global, int64_t block, const RunOptions& options)
       : state_(state),
+        options_(options),
         result_{block},
-        memory_(state, global, block, result_.profile, result_.trail),
-        context_{state, memory_, result_.profile, block_index(state.launch.grid, block), may_leap} {
+        memory_(state, global, block, options_, result_.profile, result_.trail),
+        context_{state,    memory_, result_.profile,
+                 options_, block,   std::vector<double>(state.loops.size())} {
     result_.profile.threads.resize(state.program.blocks.size());
   }
+
+  BlockRun(const BlockRun&) = delete;
+  BlockRun& operator=(const BlockRun&) = delete;
+  ~BlockRun() { state_.effort += context_.effort; }
 
   bool has_leapt() const { return context_.has_leapt; }
 
   BlockResult run() {
-    for (size_t first = 0; first < static_cast<size_t>(state_.launch.block.count());
-         first += warp_lanes)
-      warps_.emplace_back(context_, first);
+    warps_.reserve(options_.only_warp ? 1 : state_.warps());
+    for (size_t warp = 0; warp < state_.warps(); ++warp) {
+      if (options_.only_warp.value_or(warp) == warp)
+        warps_.emplace_back(context_, warp * warp_lanes);
+    }
+    context_.effort += setting_up_effort * static_cast<double>(warps_.size());
     while (!std::ranges::all_of(warps_, &Warp::finished)) {
       Warp* next = nullptr;
       for (Warp& warp : warps_) {
@@ -38,10 +48,14 @@ class BlockRun {
       }
     }
     close_phase(none, 1);
-    for (Warp& warp : warps_)
-      result_.trail.life = std::max(result_.trail.life, warp.clocks().sectors);
+    result_.warp_lengths.resize(state_.warps());
+    for (size_t i = 0; i < warps_.size(); ++i) {
+      result_.trail.life = std::max(result_.trail.life, warps_[i].clocks().sectors);
+      result_.warp_lengths[options_.only_warp.value_or(i)] = warps_[i].length();
+    }
+    result_.effort = context_.effort;
     result_.ticket = memory_.ticket();
-    state_.effort += context_.effort;
+    if (partial_barrier_) admit_overlap();
     return std::move(result_);
   }
 
@@ -61,18 +75,35 @@ class BlockRun {
         interval.visits[block] = 0;
       }
       profile.instructions += interval.instructions;
-      if (&warp == slowest) profile.slowest_instructions += interval.length;
+      profile.length += interval.length;
+      if (&warp == slowest) profile.slowest_length += interval.length;
       interval.blocks.clear();
       interval.instructions = interval.length = 0;
     }
+  }
+
+  // Phases follow one another, but groups of warps that meet at barriers of their own work at the
+  // same time. The phases' paths shrink to the longest one that the barriers really enforce.
+  void admit_overlap() {
+    Profile& profile = result_.profile;
+    const double critical = std::ranges::max_element(warps_, {}, &Warp::path_length)->path_length();
+    const double share = std::min(1.0, critical / profile.slowest_length);
+    for (auto& [barrier, phase] : profile.phases) {
+      for (auto& [block, visits] : phase.visits) visits.slowest *= share;
+    }
+    profile.slowest_length *= share;
+    if (!options_.only_warp) state_.add_caveat(Caveat::Kind::warp_groups, *partial_barrier_);
   }
 
   bool open_barrier() {
     std::vector<std::pair<Warp*, Warp::Arrival>> waiting;
     uint64_t live_threads = 0;
     for (Warp& warp : warps_) {
-      for (const Warp::Arrival& arrival : warp.take_arrivals())
+      for (const Warp::Arrival& arrival : warp.take_arrivals()) {
         arrived_threads_[arrival.barrier] += warp_lanes;
+        double& length = arrived_lengths_[arrival.barrier];
+        length = std::max(length, arrival.path_length);
+      }
       if (const std::optional<Warp::Arrival> arrival = warp.waiting_at())
         waiting.emplace_back(&warp, *arrival);
       if (!warp.finished()) live_threads += warp_lanes;
@@ -83,6 +114,7 @@ class BlockRun {
       uint64_t voters = 0;
       double weight = 0;
       double time = 0;
+      double length = arrived_lengths_[wanted.barrier];
       for (const auto& [warp, arrival] : waiting) {
         if (arrival.barrier != wanted.barrier) continue;
         threads += warp_lanes;
@@ -90,16 +122,18 @@ class BlockRun {
         voters += static_cast<uint64_t>(std::popcount(arrival.lanes));
         weight = std::max(weight, warp->weight());
         time = std::max(time, warp->clocks().sectors);
+        length = std::max(length, arrival.path_length);
       }
       uint64_t& arrived = arrived_threads_[wanted.barrier];
       const uint64_t needed = wanted.threads.value_or(live_threads);
       if (threads + arrived < needed && threads < live_threads) continue;
       arrived -= std::min(arrived, needed - std::min(needed, threads));
+      if (threads < live_threads) partial_barrier_ = wanted.instruction;
       close_phase(wanted.instruction, weight);
       for (const auto& [warp, arrival] : waiting) {
         if (arrival.barrier != wanted.barrier) continue;
         warp->clocks().sectors = time;
-        warp->pass_barrier(votes, voters);
+        warp->pass_barrier(votes, voters, length);
       }
       context_.effort += static_cast<double>(4 * warps_.size());
       return true;
@@ -126,11 +160,14 @@ class BlockRun {
   }
 
   LaunchState& state_;
+  RunOptions options_;
   BlockResult result_;
   BlockMemory memory_;
   BlockContext context_;
-  std::deque<Warp> warps_;
-  std::array<uint64_t, 16> arrived_threads_{};
+  std::vector<Warp> warps_;
+  std::array<uint64_t, 16> arrived_threads_{};  // By barrier, as is the next.
+  std::array<double, 16> arrived_lengths_{};
+  std::optional<uint32_t> partial_barrier_;  // One that opened while other warps went on.
 };
 
 }  // namespace
@@ -139,10 +176,15 @@ std::array<int64_t, 3> block_index(const Shape& grid, int64_t block) {
   return {block % grid.x, block / grid.x % grid.y, block / grid.x / grid.y};
 }
 
-BlockResult run_block(LaunchState& state, GlobalMemory& memory, int64_t block) {
-  if (state.exact) return BlockRun(state, memory, block, false).run();
+BlockResult run_block(LaunchState& state, GlobalMemory& memory, int64_t block, RunOptions options) {
+  if (options.leaps == Leaps::any) options.leaps = state.leaps;
+  if (state.exact) {
+    options.leaps = Leaps::never;
+    options.most_effort = 2e9;
+  }
+  if (options.leaps == Leaps::never) return BlockRun(state, memory, block, options).run();
   GlobalMemory untouched = memory;
-  BlockRun quick(state, memory, block, true);
+  BlockRun quick(state, memory, block, options);
   try {
     return quick.run();
   } catch (const Error& fault) {
@@ -150,12 +192,22 @@ BlockResult run_block(LaunchState& state, GlobalMemory& memory, int64_t block) {
     // A leap leaves some values behind, so the fault may be its doing.
     const size_t caveats = state.caveats.size();
     try {
-      return BlockRun(state, untouched, block, false).run();
+      options.leaps = Leaps::never;
+      return BlockRun(state, untouched, block, options).run();
     } catch (const TraceStopped&) {
       state.caveats.resize(caveats);
       throw fault;
     }
   }
+}
+
+BlockResult run_sample(LaunchState& state, int64_t block, bool settled, const RunOptions& options) {
+  GlobalMemory memory(state.buffers);
+  if (settled) {
+    run_block(state, memory, block, options);
+    memory.start_next_launch();
+  }
+  return run_block(state, memory, block, options);
 }
 
 }  // namespace wavecast::trace

@@ -11,13 +11,23 @@ struct BlockResult {
   int64_t block = 0;  // In launch order.
   Profile profile;
   Trail trail;
-  std::optional<uint32_t> ticket;  // An atomic that told it its place among the other blocks.
+  std::optional<uint32_t> ticket;    // An atomic that told it its place among the other blocks.
+  std::vector<double> warp_lengths;  // 0 for one that was not run.
+  double effort = 0;
+
+  size_t longest_warp() const {
+    return static_cast<size_t>(std::ranges::max_element(warp_lengths) - warp_lengths.begin());
+  }
 };
 
 std::array<int64_t, 3> block_index(const Shape& grid, int64_t block);
 
 // `memory` is left as the block leaves it. Throws an Error for a fault of the kernel's, and
 // TraceStopped for a limit of the interpreter's.
-BlockResult run_block(LaunchState& state, GlobalMemory& memory, int64_t block);
+BlockResult run_block(LaunchState& state, GlobalMemory& memory, int64_t block,
+                      RunOptions options = {});
+// On the buffers as they were filled or, with `settled`, as its own first run leaves them.
+BlockResult run_sample(LaunchState& state, int64_t block, bool settled,
+                       const RunOptions& options = {});
 
 }  // namespace wavecast::trace

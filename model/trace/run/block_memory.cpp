@@ -12,6 +12,7 @@ namespace {
 
 constexpr uint32_t max_access_bytes = 32;
 constexpr uint32_t matrix_row_bytes = 16;
+constexpr size_t max_noted_reads = 4096;
 
 Space space_at(uint64_t generic_address) {
   const uint64_t window = generic_address >> 32;
@@ -53,17 +54,16 @@ uint64_t atomic_result(const Instruction& instruction, uint64_t old, uint64_t op
   return has(Modifier::bit_xor) ? old ^ operand : operand;
 }
 
-BlockMemory::BlockMemory(LaunchState& state, GlobalMemory& global, int64_t block, Profile& profile,
-                         Trail& trail)
+BlockMemory::BlockMemory(LaunchState& state, GlobalMemory& global, int64_t block,
+                         const RunOptions& options, Profile& profile, Trail& trail)
     : state_(state),
       global_(global),
       block_(block),
+      purpose_(options.purpose),
+      refusals_left_(options.lock_refusals),
+      trail_(trail),
       recorder_(state.geometry, profile, trail, state.touch_room),
-      // The hardware hands it out in larger units, and lets a kernel run over into the rest.
-      shared_(
-          round_up<uint64_t>(state.program.static_shared_bytes +
-                                 static_cast<uint64_t>(state.launch.options.dynamic_shared_bytes),
-                             128)) {}
+      locks_(trail) {}
 
 Lanes BlockMemory::addresses_of(const WarpAccess& access, size_t which) const {
   Lanes addresses = access.step.in(which);
@@ -98,7 +98,7 @@ void BlockMemory::for_each_part(const WarpAccess& access, Space space, const Lan
 bool BlockMemory::holds(const WarpAccess& access, const Part& part, uint64_t address) const {
   switch (part.space) {
     case Space::global: return global_.contains(address, part.bytes);
-    case Space::shared: return address + part.bytes <= shared_.size();
+    case Space::shared: return address + part.bytes <= state_.shared_bytes();
     case Space::constant: return address + part.bytes <= state_.constants.size();
     case Space::param: return address + part.bytes <= state_.parameters.size();
     default: return address + part.bytes <= access.local_bytes;
@@ -138,7 +138,7 @@ Error BlockMemory::stray(const WarpAccess& access, const Part& part, size_t lane
                  "Check the index, and the buffer's type and offset.");
   if (part.space == Space::shared)
     return fault(text("byte {} of shared memory, and the block has {}", sign_extended(address, 32),
-                      shared_.size()),
+                      state_.shared_bytes()),
                  "Check 'dynamic_shared' and the block's size.");
   if (part.space != Space::global)
     return fault(
@@ -164,7 +164,16 @@ Error BlockMemory::stray(const WarpAccess& access, const Part& part, size_t lane
 
 void BlockMemory::record(const WarpAccess& access, const Part& part) {
   const Instruction& instruction = access.step.instruction;
+  if (purpose_ != Purpose::record) {
+    if (purpose_ != Purpose::survey || part.space != Space::global) return;
+    const uint64_t address = part.addresses[static_cast<size_t>(std::countr_zero(part.mask))];
+    uint64_t& lowest =
+        trail_.streams[{access.instruction, static_cast<uint32_t>(buffer_at(address))}].lowest;
+    lowest = std::min(lowest, address);
+    return;
+  }
   Request request = {access.instruction, part.addresses, part.mask, part.bytes, access.weight};
+  request.is_atomic = instruction.is_atomic();
   // The assembler sums a warp's integers first where it can see that they go to one address, and
   // shared memory has an instruction that counts lanes.
   const bool counts_lanes = part.space == Space::shared && !instruction.input(1).is_register();
@@ -180,6 +189,7 @@ void BlockMemory::record(const WarpAccess& access, const Part& part) {
                   access.clocks.visit, instruction.is_store()}));
     access.clocks.sectors += sectors;
     effort_ += 4 + sectors;
+    locks_.note_access(access.first_thread, instruction, part.addresses, part.mask, access.clocks);
   } else if (part.space == Space::shared) {
     request.by_rows = instruction.op > Op::red;
     request.bytes = std::max<uint32_t>(request.bytes, state_.machine_bytes[access.instruction]);
@@ -193,7 +203,7 @@ void BlockMemory::record(const WarpAccess& access, const Part& part) {
 
 void BlockMemory::read(const WarpAccess& access, Space space, size_t lane, uint64_t address,
                        std::span<std::byte> to) {
-  effort_ += space == Space::global ? 1 : 0.25;
+  effort_ += space == Space::global ? 1.5 : 0.25;
   if (space == Space::global) return global_.read(address, to);
   const std::vector<std::byte>& from = space == Space::shared     ? shared_
                                        : space == Space::constant ? state_.constants
@@ -237,6 +247,12 @@ void BlockMemory::load_or_store(const WarpAccess& access, const Part& part) {
   const Instruction& instruction = access.step.instruction;
   const Step step = {instruction, access.step.registers, part.mask};
   const uint32_t bytes = instruction.type().bytes();
+  const uint64_t address = part.addresses[static_cast<size_t>(std::countr_zero(part.mask))];
+  const bool is_variable =
+      part.space == Space::constant ||
+      (part.space == Space::global && buffer_at(address) < state_.program.global_variables);
+  if (is_variable && instruction.op == Op::ld && state_.steering_reads.size() < max_noted_reads)
+    state_.steering_reads.try_emplace(address, access.instruction);
   for (size_t i = 0; i < instruction.vector; ++i) {
     if (instruction.op == Op::st) {
       for_each_lane(part.mask, [&](size_t lane) {
@@ -275,15 +291,35 @@ void BlockMemory::let_others_count(const WarpAccess& access, const Part& part, i
   write_value(access, part.space, first, address, part.bytes, value);
 }
 
+// One lane's try at a lock, or at a compare-and-swap that it repeats until it works.
+uint64_t BlockMemory::swap(const WarpAccess& access, const Part& part, size_t lane) {
+  const Step& step = access.step;
+  const bool is_lock = state_.spins[access.instruction] == Spin::lock;
+  const uint64_t address = part.addresses[lane];
+  const uint64_t old = read_value(access, part.space, lane, address, part.bytes);
+  const uint64_t next = low_bits(
+      atomic_result(step.instruction, old, step.in(1)[lane], step.in(2)[lane]), 8 * part.bytes);
+  if (next == old) return old;
+  if (is_lock && refusals_left_ > 0) {
+    --refusals_left_;
+    ++version_;
+    return next;
+  }
+  write_value(access, part.space, lane, address, part.bytes, next);
+  if (purpose_ == Purpose::record)
+    locks_.note_turn({access.instruction, access.first_thread + lane, address, access.weight},
+                     is_lock, access.clocks);
+  return old;
+}
+
 void BlockMemory::atomic(const WarpAccess& access, const Part& part) {
   const Instruction& instruction = access.step.instruction;
   const Step step = {instruction, access.step.registers, part.mask};
   const int64_t blocks = state_.launch.grid.count();
-  const uint8_t result_uses =
-      instruction.results.empty()
-          ? 0
-          : state_.flow
-                .register_uses[state_.program.register_id(instruction, instruction.results[0])];
+  const uint8_t result_uses = state_.flow.result_uses(state_.program, access.instruction);
+  if (state_.spins[access.instruction] != Spin::no && part.space == Space::global &&
+      (result_uses & for_control) != 0 && instruction.vector == 1)
+    return step.write(0, step.gather([&](size_t lane) { return swap(access, part, lane); }));
   const bool is_counter =
       !state_.exact && blocks > 1 && part.space == Space::global && result_uses != 0 &&
       state_.flow.address_sources[access.instruction] == 0 && !instruction.type().is_float() &&

@@ -3,6 +3,7 @@
 
 #include "model/trace/run/global_memory.hpp"
 #include "model/trace/run/launch_state.hpp"
+#include "model/trace/run/lock_watch.hpp"
 #include "model/trace/run/recorder.hpp"
 
 namespace wavecast::trace {
@@ -22,12 +23,13 @@ struct WarpAccess {
 
 class BlockMemory {
  public:
-  BlockMemory(LaunchState& state, GlobalMemory& global, int64_t block, Profile& profile,
-              Trail& trail);
+  BlockMemory(LaunchState& state, GlobalMemory& global, int64_t block, const RunOptions& options,
+              Profile& profile, Trail& trail);
 
   // Gives the effort that it took.
   double execute(const WarpAccess& access);
 
+  LockWatch& locks() { return locks_; }
   uint64_t version() const { return version_; }  // Rises with each write that changes something.
   // Some values are guesses from here on, so an address that came from data may stray.
   void allow_strays() { guessing_ = true; }
@@ -62,6 +64,7 @@ class BlockMemory {
 
   void load_or_store(const WarpAccess& access, const Part& part);
   void atomic(const WarpAccess& access, const Part& part);
+  uint64_t swap(const WarpAccess& access, const Part& part, size_t lane);
   void let_others_count(const WarpAccess& access, const Part& part, int64_t blocks);
   void copy(const WarpAccess& access);
   void move_matrices(const WarpAccess& access, const Part& part);
@@ -70,8 +73,12 @@ class BlockMemory {
   LaunchState& state_;
   GlobalMemory& global_;
   int64_t block_;
+  Purpose purpose_;
+  int refusals_left_;
+  Trail& trail_;
   Recorder recorder_;
-  std::vector<std::byte> shared_;
+  LockWatch locks_;
+  std::vector<std::byte> shared_;  // Grown as it is written.
   uint64_t version_ = 0;
   bool guessing_ = false;
   std::optional<uint32_t> ticket_;

@@ -2,6 +2,9 @@
 
 #include <bit>
 
+#include "model/trace/compute/step.hpp"
+#include "model/trace/run/call_slots.hpp"
+
 namespace wavecast::trace {
 namespace {
 
@@ -28,10 +31,31 @@ size_t addresses_of(const Instruction& instruction) {
   return instruction.op == Op::cp_async ? 2 : instruction.is_memory() ? 1 : 0;
 }
 
+// By basic block: the first one at which lanes that part at its end must all have met again.
+std::vector<uint32_t> find_joins(const Program& program) {
+  std::vector<uint32_t> joins(program.blocks.size());
+  for (auto at = static_cast<uint32_t>(joins.size()); at-- > 0;) {
+    const BasicBlock& block = program.blocks[at];
+    uint32_t& join = joins[at] = at + 1;
+    if (block.next != none) join = std::max(join, block.next);
+    for (const uint32_t to : block.targets) join = std::max(join, to);
+    const Op last = block.first == block.end ? Op::nop : program.code[block.end - 1].op;
+    while ((last == Op::ret || last == Op::exit) && join < joins.size() &&
+           program.blocks[join].function == block.function && block.next != none)
+      ++join;
+    for (uint32_t inner = at + 1; inner < join; inner = joins[inner])
+      join = std::max(join, joins[inner]);
+  }
+  return joins;
+}
+
 class Solver {
  public:
   Solver(const Program& program, const Arguments& arguments)
-      : program_(program), targets_(program.registers), loaded_from_(program.code.size()) {
+      : program_(program),
+        targets_(program.registers),
+        loaded_from_(program.code.size()),
+        slots_(find_call_slots(program)) {
     flow_.register_sources.resize(program.registers);
     flow_.register_uses.resize(program.registers);
     flow_.uses.resize(program.code.size());
@@ -50,17 +74,23 @@ class Solver {
     for (uint32_t i = 0; i < program_.code.size(); ++i) locate(i);
     for (const Function& function : program_.functions) {
       for (const Slot& slot : function.results) {
-        if (slot.value) flow_.register_uses[function.first_register + slot.value->index] = any_use;
+        if (slot.value)
+          flow_.register_uses[function.first_register + slot.value->index] = any_use | for_loops;
       }
       for (const Slot& slot : function.parameters) {
         if (slot.value)
           flow_.register_sources[function.first_register + slot.value->index] =
-              from_data | from_thread | from_block;
+              from_data | from_thread | from_block | erratic_by_thread;
       }
     }
     if (everything) std::ranges::fill(flow_.uses, any_use);
     until_settled([&](uint32_t i) { pass_on_sources(i); }, false);
-    until_settled([&](uint32_t i) { pass_back_uses(i); }, true);
+    const std::vector<uint32_t> joins = find_joins(program_);
+    do {
+      until_settled([&](uint32_t i) { pass_back_uses(i); }, true);
+      mark_branches_around_loops(joins);
+    } while (changed_);
+    sum_up_control();
     return std::move(flow_);
   }
 
@@ -97,6 +127,7 @@ class Solver {
   void pass_on_targets(const Instruction& instruction) {
     for (size_t i = 0; i < instruction.results.size(); ++i) {
       Places& result = targets_[program_.register_id(instruction, instruction.results[i])];
+      if (instruction.op == Op::alloca) add(result, in_local);
       if (instruction.is_computation()) {
         for (const Operand input : instruction.inputs) add(result, targets_of(instruction, input));
       } else if (instruction.space == Space::param && !instruction.input(0).is_register()) {
@@ -109,7 +140,7 @@ class Solver {
 
   void locate(uint32_t index) {
     const Instruction& instruction = program_.code[index];
-    if (!instruction.is_memory()) return;
+    if (!instruction.is_memory() || slots_[index] != none) return;
     const auto within = [&](size_t input, Space space) {
       const Places known = targets_of(instruction, instruction.input(input)) & places_in(space);
       return known != 0 ? known : places_in(space);
@@ -130,13 +161,70 @@ class Solver {
     if (operand.bank != Operand::Bank::special) return 0;
     const auto special = static_cast<Special>(operand.index);
     if (special == Special::clock) return from_clock;
+    if (special == Special::smid) return from_block | from_sm | erratic_by_block;
     return special < Special::ctaid_x ? from_thread : special < Special::ntid_x ? from_block : 0;
+  }
+
+  // The size of a constant operand, whatever its sign.
+  std::optional<uint64_t> magnitude_of(const Instruction& user, size_t input) const {
+    const Operand operand = user.input(input);
+    if (operand.bank != Operand::Bank::constant) return std::nullopt;
+    const auto value = static_cast<uint64_t>(sign_extended(
+        program_.constants[operand.index][0], std::max<unsigned>(user.type().bits, 8)));
+    return std::min(value, -value);
+  }
+
+  // Whether neighbouring values give neighbouring results, or results that repeat soon enough for
+  // a small draw of blocks to meet them all.
+  bool is_smooth(const Instruction& instruction) const {
+    constexpr uint64_t short_period = 64;
+    constexpr uint64_t hash_factor = 1 << 20;
+    const auto is_short = [&](size_t input) {
+      return magnitude_of(instruction, input).value_or(UINT64_MAX) <= short_period;
+    };
+    if (instruction.types[0].is_float() || instruction.types[1].is_float()) return false;
+    if (instruction.type().kind == Type::Kind::pred) return true;
+    switch (instruction.op) {
+      case Op::mul:
+      case Op::mad:
+        return !instruction.has(Modifier::lo) ||
+               magnitude_of(instruction, 1).value_or(0) < hash_factor;
+      case Op::rem: return is_short(1);
+      case Op::bit_and: return is_short(1) || magnitude_of(instruction, 1) == uint64_t{1} << 32;
+      case Op::selp: return is_short(0) && is_short(1);
+      case Op::setp:
+        return (instruction.relation != equal && instruction.relation != (less | greater)) ||
+               is_short(1);
+      case Op::add:
+      case Op::sub:
+      case Op::div:
+      case Op::neg:
+      case Op::abs:
+      case Op::min:
+      case Op::max:
+      case Op::shl:
+      case Op::shr:
+      case Op::bit_or:
+      case Op::bit_not:
+      case Op::mov:
+      case Op::cvt:
+      case Op::cvta:
+      case Op::st: return true;
+      default: return false;
+    }
   }
 
   void pass_on_sources(uint32_t index) {
     const Instruction& instruction = program_.code[index];
     uint8_t sources = instruction.guard ? sources_of(instruction, *instruction.guard) : 0;
     for (const Operand input : instruction.inputs) sources |= sources_of(instruction, input);
+    if (const uint32_t slot = slots_[index]; slot != none) {
+      add(slot_sources_[slot], sources);
+      sources = slot_sources_[slot];
+    } else if ((sources & from_block) != 0 && !is_smooth(instruction)) {
+      if ((sources & from_data) == 0 && instruction.is_computation()) sources |= erratic_index;
+      sources |= (sources & from_thread) != 0 ? erratic_by_thread : erratic_by_block;
+    }
     if ((loaded_from_[index] & in_global) != 0 || instruction.op == Op::call) sources |= from_data;
     for (Places left = loaded_from_[index] & ~in_global; left != 0; left &= left - 1)
       sources |= stored_sources_[static_cast<size_t>(std::countr_zero(left))];
@@ -154,19 +242,26 @@ class Solver {
     uint8_t& uses = flow_.uses[index];
     for (const Operand result : instruction.results)
       add(uses, flow_.register_uses[program_.register_id(instruction, result)]);
-    if (writes(instruction) && (flow_.places[index] & flow_.steering) != 0) add(uses, for_address);
-    if (writes(instruction) && (flow_.places[index] & flow_.steering_control) != 0)
-      add(uses, for_control);
+    for (Places left = writes(instruction) ? flow_.places[index] : 0; left != 0; left &= left - 1)
+      add(uses, stored_uses_[static_cast<size_t>(std::countr_zero(left))]);
+    if (const uint32_t slot = slots_[index]; slot != none) {
+      add(slot_uses_[slot], uses);
+      if (instruction.is_store()) add(uses, slot_uses_[slot]);
+    }
     if (instruction.ends_block()) add(uses, for_control);
-    if (uses != 0) add(flow_.steering, loaded_from_[index]);
-    if ((uses & for_control) != 0) add(flow_.steering_control, loaded_from_[index]);
+    if (instruction.op == Op::alloca || instruction.op == Op::stackrestore) add(uses, any_use);
+    if (instruction.op == Op::call || instruction.op == Op::nanosleep)
+      add(uses, for_control | for_loops);
+    for (Places left = loaded_from_[index]; left != 0; left &= left - 1)
+      add(stored_uses_[static_cast<size_t>(std::countr_zero(left))], uses);
 
     const auto need = [&](Operand operand, unsigned use) {
       if (operand.is_register())
         add(flow_.register_uses[program_.register_id(instruction, operand)], use);
     };
     // A guard on an access decides how many lanes take part, which is control of a kind.
-    if (instruction.guard) need(*instruction.guard, instruction.is_computation() ? uses : any_use);
+    if (instruction.guard)
+      need(*instruction.guard, instruction.is_computation() ? uses : uses | any_use);
     for (size_t i = 0; i < instruction.inputs.size(); ++i) {
       const bool is_stride =
           (instruction.op == Op::wmma_load || instruction.op == Op::wmma_store) &&
@@ -177,18 +272,69 @@ class Solver {
     }
   }
 
+  // A branch steers loops if it ends one, or passes by one, or by a value that steers one.
+  void mark_branches_around_loops(const std::vector<uint32_t>& joins) {
+    std::vector<uint32_t> marks_before(program_.blocks.size() + 1);
+    for (uint32_t at = 0; at < program_.blocks.size(); ++at) {
+      const BasicBlock& block = program_.blocks[at];
+      bool is_marked = block.loop != none && program_.loops[block.loop].latch == at;
+      for (uint32_t i = block.first; i < block.end; ++i)
+        is_marked |= (flow_.uses[i] & for_loops) != 0;
+      marks_before[at + 1] = marks_before[at] + (is_marked ? 1 : 0);
+    }
+    for (uint32_t at = 0; at < program_.blocks.size(); ++at) {
+      const BasicBlock& block = program_.blocks[at];
+      if (block.first < block.end && program_.code[block.end - 1].ends_block() &&
+          marks_before[joins[at]] > marks_before[at + 1])
+        add(flow_.uses[block.end - 1], for_loops);
+    }
+  }
+
+  void sum_up_control() {
+    bool has_barrier = false;
+    bool reads_own_writes = false;
+    for (uint32_t i = 0; i < program_.code.size(); ++i) {
+      const Instruction& instruction = program_.code[i];
+      for (const Operand decision : decisions_of(instruction)) {
+        flow_.control_sources |= sources_of(instruction, decision);
+        if ((flow_.uses[i] & for_loops) != 0)
+          flow_.loop_sources |= sources_of(instruction, decision);
+      }
+      has_barrier |= instruction.op == Op::bar;
+      if ((flow_.result_uses(program_, i) & for_control) == 0) continue;
+      flow_.warps_interact |= instruction.op == Op::bar || instruction.is_atomic() ||
+                              instruction.has(Modifier::is_volatile) ||
+                              instruction.has(Modifier::acquire) ||
+                              instruction.has(Modifier::relaxed);
+      reads_own_writes |= (loaded_from_[i] & flow_.written & (in_global | in_shared)) != 0;
+    }
+    flow_.warps_interact |= has_barrier && reads_own_writes;
+  }
+
   const Program& program_;
   Dataflow flow_;
   std::vector<Places> targets_;      // By register.
   std::vector<Places> loaded_from_;  // By instruction.
+  std::vector<uint32_t> slots_;      // By instruction.
+  std::map<uint32_t, uint8_t> slot_sources_;
+  std::map<uint32_t, uint8_t> slot_uses_;
   std::map<uint64_t, Places> parameter_targets_;
-  std::array<uint8_t, 64> stored_sources_{};
+  std::array<uint8_t, 64> stored_sources_{};  // By place, as is the next.
+  std::array<uint8_t, 64> stored_uses_{};
   bool changed_ = false;
 };
 
 }  // namespace
 
 Places place_of_buffer(size_t buffer) { return Places{1} << buffer % buffer_places; }
+
+std::vector<Operand> decisions_of(const Instruction& instruction) {
+  std::vector<Operand> decisions;
+  if (instruction.guard && !instruction.is_computation()) decisions.push_back(*instruction.guard);
+  if (instruction.op == Op::brx || instruction.op == Op::call || instruction.op == Op::nanosleep)
+    decisions.push_back(instruction.input(0));
+  return decisions;
+}
 
 Dataflow find_dataflow(const Program& program, const Arguments& arguments, bool everything) {
   return Solver(program, arguments).solve(everything);

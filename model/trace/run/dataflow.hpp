@@ -8,9 +8,20 @@
 namespace wavecast::trace {
 
 // What a value may depend on.
-enum Source : uint8_t { from_data = 1, from_thread = 2, from_block = 4, from_clock = 8 };
-// What may depend on a value.
-enum Use : uint8_t { for_address = 1, for_control = 2 };
+enum Source : uint8_t {
+  from_data = 1,
+  from_thread = 2,
+  from_block = 4,
+  from_clock = 8,
+  from_sm = 16,
+  // It is no smooth function of the block's index, so it may single out any few blocks.
+  erratic_by_block = 32,
+  erratic_by_thread = 64,  // The same, for single threads of those blocks.
+  erratic_index = 128,     // Either of those, made of indexes alone.
+};
+// What may depend on a value. `for_loops` is control that decides whether, or how often, a loop or
+// a call runs: unlike a plain branch, it can change a thread's cost without bound.
+enum Use : uint8_t { for_address = 1, for_control = 2, for_loops = 4 };
 
 // A set of buffers and variables. Several may share a bit.
 using Places = uint64_t;
@@ -25,9 +36,19 @@ struct Dataflow {
   std::vector<Places> places;  // That its first address may lie in.
 
   Places written = 0;
-  Places steering = 0;
-  Places steering_control = 0;
+  // What any branch, guarded access or sleep depends on, and any that is `for_loops`.
+  uint8_t control_sources = 0;
+  uint8_t loop_sources = 0;
+  bool warps_interact = false;  // A warp's path may depend on what other warps of its block do.
+
+  uint8_t result_uses(const Program& program, uint32_t instruction) const {
+    const Instruction& code = program.code[instruction];
+    return code.results.empty() ? 0 : register_uses[program.register_id(code, code.results[0])];
+  }
 };
+
+// The operands that decide the instruction's part in a warp's path. None for most.
+std::vector<Operand> decisions_of(const Instruction& instruction);
 
 // With `everything`, every value counts as steering.
 Dataflow find_dataflow(const Program& program, const Arguments& arguments, bool everything);

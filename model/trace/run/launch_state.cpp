@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "model/support/math.hpp"
+
 namespace wavecast::trace {
 namespace {
 
@@ -28,26 +30,78 @@ BufferRecipe contents_of(const Variable& variable, const Arguments& arguments) {
 
 bool is_needed(const Instruction& instruction, uint8_t uses) {
   if (instruction.ends_block()) return false;
-  if (uses != 0 || instruction.op == Op::unknown || instruction.op == Op::nanosleep) return true;
+  if (uses != 0 || instruction.op == Op::unknown || instruction.op == Op::fence) return true;
   return instruction.is_memory() && instruction.space != Space::param &&
          instruction.space != Space::frame;
+}
+
+bool is_needed_by_scouts(const Instruction& instruction, uint8_t uses) {
+  return !instruction.ends_block() && ((uses & for_control) != 0 || instruction.may_be_global());
+}
+
+// The hardware hands it out in larger units, and lets a kernel run over into the rest.
+uint64_t own_shared_bytes(const Program& program, const Launch& launch) {
+  return round_up<uint64_t>(
+      program.static_shared_bytes + static_cast<uint64_t>(launch.options.dynamic_shared_bytes),
+      128);
+}
+
+std::vector<Lanes> specials_of(const LaunchState& state, int64_t first_thread) {
+  std::vector<Lanes> specials(static_cast<size_t>(Special::count));
+  const Shape& size = state.launch.block;
+  const Shape& grid = state.launch.grid;
+  for (size_t lane = 0; lane < warp_lanes; ++lane) {
+    const int64_t thread = first_thread + static_cast<int64_t>(lane);
+    const int64_t own = int64_t{1} << lane;
+    const auto set = [&](Special special, int64_t value) {
+      specials[static_cast<size_t>(special)][lane] = static_cast<uint64_t>(value);
+    };
+    set(Special::tid_x, thread % size.x);
+    set(Special::tid_y, thread / size.x % size.y);
+    set(Special::tid_z, thread / size.x / size.y);
+    set(Special::laneid, thread % 32);
+    set(Special::warpid, thread / 32);
+    set(Special::lanemask_eq, own);
+    set(Special::lanemask_le, 2 * own - 1);
+    set(Special::lanemask_lt, own - 1);
+    set(Special::lanemask_ge, ~(own - 1));
+    set(Special::lanemask_gt, ~(2 * own - 1));
+    set(Special::ntid_x, size.x);
+    set(Special::ntid_y, size.y);
+    set(Special::ntid_z, size.z);
+    set(Special::nctaid_x, grid.x);
+    set(Special::nctaid_y, grid.y);
+    set(Special::nctaid_z, grid.z);
+    set(Special::dynamic_smem_size, state.launch.options.dynamic_shared_bytes);
+    set(Special::nsmid, state.chip.sms);
+    set(Special::reserved_smem,
+        static_cast<int64_t>(own_shared_bytes(state.program, state.launch)));
+  }
+  return specials;
 }
 
 }  // namespace
 
 LaunchState::LaunchState(const Program& of_program, const Launch& of_launch,
                          const Arguments& arguments, const MemoryGeometry& of_geometry,
-                         bool is_exact)
+                         bool is_exact, const Chip& of_chip)
     : program(of_program),
       launch(of_launch),
       geometry(of_geometry),
+      chip(of_chip),
+      uses_reserved_shared(program.reads(Special::reserved_smem)),
       exact(is_exact),
       flow(find_dataflow(program, arguments, exact)),
       loops(find_loop_facts(program, flow)),
+      spins(find_spins(program, loops)),
       constants(program.constant_bytes),
       needed(program.blocks.size()),
+      needed_by_scouts(program.blocks.size()),
       machine_bytes(program.code.size()),
-      windows(program.loops.size()) {
+      histories(program.loops.size()),
+      reached(program.blocks.size()) {
+  for (int64_t first = 0; first < launch.block.count(); first += warp_lanes)
+    specials.push_back(specials_of(*this, first));
   std::vector<uint64_t> addresses;
   for (size_t i = 0; i < arguments.buffers.size(); ++i)
     addresses.push_back(buffer_address(program.global_variables + i));
@@ -75,8 +129,17 @@ LaunchState::LaunchState(const Program& of_program, const Launch& of_launch,
     }
   }
   for (uint32_t i = 0; i < program.code.size(); ++i) {
-    if (is_needed(program.code[i], flow.uses[i])) needed[program.code[i].block].push_back(i);
+    const Instruction& instruction = program.code[i];
+    spins_in_shared |= spins[i] != Spin::no && instruction.space == Space::shared;
+    if (is_needed(instruction, flow.uses[i])) needed[instruction.block].push_back(i);
+    if (is_needed_by_scouts(instruction, flow.uses[i]))
+      needed_by_scouts[instruction.block].push_back(i);
   }
+}
+
+uint64_t LaunchState::shared_bytes() const {
+  constexpr uint64_t reserve_bytes = 1024;
+  return own_shared_bytes(program, launch) + (uses_reserved_shared ? reserve_bytes : 0);
 }
 
 void LaunchState::add_caveat(Caveat::Kind kind, uint32_t instruction, const std::string& subject,

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "model/trace/run/carried.hpp"
+
 namespace wavecast::trace {
 namespace {
 
@@ -28,15 +30,24 @@ class Examiner {
     find_steady();
     LoopFacts facts;
     facts.instruction = first();
-    const std::set<uint32_t> loose = linear_registers(false);
-    facts.inductions.assign(loose.begin(), loose.end());
-    for (const auto& [index, places] : definitions_) facts.steering.push_back(index);
     even_ = linear_registers(true);
+    // A counter that is sometimes reset moves evenly only for a while. A leap would carry it past
+    // the value at which it branches, so it stands still instead.
+    for (const uint32_t index : linear_registers(false)) {
+      if (even_.contains(index) || (uses_of(index) & for_control) == 0 || !is_reset(index))
+        facts.inductions.push_back(index);
+    }
+    for (const auto& [index, places] : definitions_) facts.steering.push_back(index);
     for (uint32_t at = loop_.header; at < loop_.latch; ++at) examine_exit(at, facts);
     for (uint32_t i = first(); i < end(); ++i) {
       const Instruction& instruction = program_.code[i];
       const bool calls = instruction.op == Op::call && !is_fatal(program_, instruction.block);
       facts.has_barrier |= instruction.op == Op::bar || calls;
+      facts.holds_loops |= calls || instruction.op == Op::nanosleep ||
+                           &program_.loops[program_.blocks[instruction.block].loop] != &loop_;
+      facts.touches_memory |=
+          calls || (instruction.is_memory() && instruction.space < Space::param);
+      facts.may_vary |= calls;
       if (!instruction.is_memory() || (flow_.uses[i] & for_control) == 0) continue;
       facts.polls |= instruction.is_atomic() || instruction.has(Modifier::is_volatile) ||
                      instruction.has(Modifier::acquire) || instruction.has(Modifier::relaxed);
@@ -48,12 +59,19 @@ class Examiner {
       if (exits || (!facts.has_barrier && flow_.uses[i] != 0 && is_even_test(program_.code[i])))
         facts.tests.push_back({i, exits});
     }
+    facts.steady.assign(steady_.begin(), steady_.end());
+    examine_variation(facts);
     return facts;
   }
 
  private:
   uint32_t first() const { return program_.blocks[loop_.header].first; }
   uint32_t end() const { return program_.blocks[loop_.latch].end; }
+
+  uint8_t uses_of(uint32_t index) const {
+    const Function& function = program_.functions[program_.blocks[loop_.header].function];
+    return flow_.register_uses[function.first_register + index];
+  }
 
   static std::vector<uint32_t> exits_of(const BasicBlock& block) {
     std::vector<uint32_t> exits = block.targets;
@@ -68,15 +86,19 @@ class Examiner {
            operand.index != static_cast<uint32_t>(Special::clock);
   }
 
+  // Whether it is a load that gives the same for the same address.
+  bool rereads(uint32_t index) const {
+    const Instruction& instruction = program_.code[index];
+    return instruction.op == Op::ld && instruction.space != Space::frame &&
+           (flow_.places[index] & flow_.written) == 0 && !instruction.has(Modifier::is_volatile) &&
+           !instruction.has(Modifier::acquire) && !instruction.has(Modifier::relaxed);
+  }
+
   // Registers that get the same value in every round.
   void find_steady() {
     for (uint32_t i = first(); i < end(); ++i) {
       const Instruction& instruction = program_.code[i];
-      const bool rereads = instruction.op == Op::ld && (flow_.places[i] & flow_.written) == 0 &&
-                           !instruction.has(Modifier::is_volatile) &&
-                           !instruction.has(Modifier::acquire) &&
-                           !instruction.has(Modifier::relaxed);
-      if (flow_.uses[i] == 0 || instruction.guard || !(instruction.op < Op::shfl || rereads))
+      if (flow_.uses[i] == 0 || instruction.guard || !(instruction.op < Op::shfl || rereads(i)))
         continue;
       if (!std::ranges::all_of(instruction.inputs, [&](Operand input) { return is_steady(input); }))
         continue;
@@ -84,6 +106,13 @@ class Examiner {
         if (definitions_.at(result.index).size() == 1) steady_.insert(result.index);
       }
     }
+  }
+
+  bool is_reset(uint32_t index) const {
+    return std::ranges::any_of(definitions_.at(index), [&](uint32_t i) {
+      return std::ranges::all_of(program_.code[i].inputs,
+                                 [&](Operand input) { return is_steady(input); });
+    });
   }
 
   bool keeps_linear(const Instruction& instruction, const std::set<uint32_t>& linear) const {
@@ -136,20 +165,74 @@ class Examiner {
   }
 
   // Whether even tests alone decide the predicate. Collects them either way.
-  bool follow(Operand predicate, int depth) {
+  bool follow(Operand predicate, std::set<uint32_t>& tests, int depth = 0) const {
     if (is_steady(predicate)) return true;
     if (!predicate.is_register() || depth > 8 || definitions_.at(predicate.index).size() > 1)
       return false;
     const uint32_t index = definitions_.at(predicate.index)[0];
     const Instruction& instruction = program_.code[index];
     if (is_even_test(instruction)) {
-      exit_tests_.insert(index);
-      return follow(instruction.input(2), depth + 1);
+      tests.insert(index);
+      return follow(instruction.input(2), tests, depth + 1);
     }
     if (instruction.type().kind != Type::Kind::pred || instruction.op >= Op::shfl) return false;
     bool known = true;
-    for (size_t i = 0; i < 2; ++i) known &= follow(instruction.input(i), depth + 1);
+    for (size_t i = 0; i < 2; ++i) known &= follow(instruction.input(i), tests, depth + 1);
     return known;
+  }
+
+  // The registers whose values may differ between one round and another.
+  std::set<uint32_t> changing_registers(std::set<uint32_t> changing) const {
+    const auto changes = [&](Operand operand) {
+      return operand.is_register() ? changing.contains(operand.index) : !is_steady(operand);
+    };
+    for (size_t known = SIZE_MAX; known != changing.size();) {
+      known = changing.size();
+      for (uint32_t i = first(); i < end(); ++i) {
+        const Instruction& instruction = program_.code[i];
+        if (flow_.uses[i] == 0) continue;
+        if ((instruction.is_computation() || rereads(i)) &&
+            std::ranges::none_of(instruction.inputs, changes) &&
+            !(instruction.guard && changes(*instruction.guard)))
+          continue;
+        for (const Operand result : instruction.results) changing.insert(result.index);
+      }
+    }
+    return changing;
+  }
+
+  void examine_variation(LoopFacts& facts) const {
+    std::set<uint32_t> carried = carried_registers(program_, loop_, facts.steering);
+    for (const uint32_t index : steady_) carried.erase(index);
+    const std::set<uint32_t> changing = changing_registers(carried);
+    facts.changing.assign(changing.begin(), changing.end());
+    for (uint32_t i = first(); i < end(); ++i) {
+      for (const Operand decision : decisions_of(program_.code[i])) {
+        if (!facts.changes(decision)) continue;
+        std::set<uint32_t> tests;
+        facts.may_vary |= !follow(decision, tests) ||
+                          (facts.has_barrier && !std::ranges::includes(exit_tests_, tests));
+      }
+    }
+    for (const uint32_t index : carried) {
+      if (!even_.contains(index)) facts.state_uses |= uses_of(index);
+    }
+    facts.state_uses |= uses_of_stored_state();
+  }
+
+  // What it sums up in memory, or leaves there for other code to be steered by.
+  uint8_t uses_of_stored_state() const {
+    Places stored = 0;
+    uint8_t uses = 0;
+    for (uint32_t i = first(); i < end(); ++i) {
+      const Instruction& instruction = program_.code[i];
+      if (instruction.is_store() || instruction.is_atomic()) stored |= flow_.places[i];
+      if (instruction.is_atomic()) uses |= flow_.result_uses(program_, i);
+    }
+    for (uint32_t i = end(); i < program_.code.size() && stored != 0; ++i) {
+      if ((flow_.places[i] & stored) != 0) uses |= flow_.result_uses(program_, i);
+    }
+    return uses;
   }
 
   void examine_exit(uint32_t at, LoopFacts& facts) {
@@ -163,7 +246,7 @@ class Examiner {
     }
     if (!leaves) return;
     facts.instruction = block.end - 1;
-    const bool follows = last.op != Op::brx && last.guard && follow(*last.guard, 0);
+    const bool follows = last.op != Op::brx && last.guard && follow(*last.guard, exit_tests_);
     facts.is_counted &= follows && in_every_round_.contains(at);
   }
 
@@ -186,6 +269,38 @@ bool is_fatal(const Program& program, uint32_t block) {
   if (last.guard || last.op != Op::call) return !last.guard && last.op == Op::trap;
   const uint32_t callee = program.calls[last.call].function;
   return callee != none && program.functions[callee].name == "__assertfail";
+}
+
+std::vector<Spin> find_spins(const Program& program, const std::vector<LoopFacts>& loops) {
+  const auto swaps = [](const Instruction& instruction) {
+    return instruction.op == Op::atom &&
+           (instruction.has(Modifier::cas) || instruction.has(Modifier::exch) ||
+            instruction.has(Modifier::bit_or) || instruction.has(Modifier::bit_and));
+  };
+  // By the register that holds the address, since the compiler may peel the first try off.
+  std::map<uint32_t, Spin> by_address;
+  for (const Instruction& instruction : program.code) {
+    const uint32_t loop = program.blocks[instruction.block].loop;
+    if (!swaps(instruction) || loop == none || loops[loop].is_counted) continue;
+    const auto is_steady = [&](Operand operand) {
+      return !operand.is_register() ||
+             !std::ranges::binary_search(loops[loop].steering, operand.index) ||
+             std::ranges::binary_search(loops[loop].steady, operand.index);
+    };
+    const Operand address = instruction.input(0);
+    if (!is_steady(address)) continue;
+    by_address.emplace(address.is_register() ? program.register_id(instruction, address) : none,
+                       is_steady(instruction.input(1)) ? Spin::lock : Spin::retry);
+  }
+  std::vector<Spin> spins(program.code.size());
+  for (uint32_t i = 0; i < spins.size(); ++i) {
+    const Instruction& instruction = program.code[i];
+    const Operand address = instruction.input(0);
+    const auto found =
+        by_address.find(address.is_register() ? program.register_id(instruction, address) : none);
+    if (swaps(instruction) && found != by_address.end()) spins[i] = found->second;
+  }
+  return spins;
 }
 
 std::vector<LoopFacts> find_loop_facts(const Program& program, const Dataflow& flow) {

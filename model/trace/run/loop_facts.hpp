@@ -1,4 +1,4 @@
-// What the code alone says about a loop: enough to run its ends and leap over its middle.
+// What the code alone says about a loop: enough to run a few rounds and leap over the rest.
 #pragma once
 
 #include "model/trace/run/dataflow.hpp"
@@ -15,13 +15,31 @@ struct LoopFacts {
   std::vector<uint32_t> steering;    // All the steering registers that it writes.
   std::vector<Test> tests;
   bool is_counted = true;  // The tests alone decide when it ends.
+  // Its rounds may take different paths, for a reason that the tests do not foresee.
+  bool may_vary = false;
+  // The uses of the values that it carries from round to round, and that a leap leaves behind.
+  uint8_t state_uses = 0;
+  bool holds_loops = false;  // Or calls.
+  bool touches_memory = false;
   bool has_barrier = false;
-  bool polls = false;         // It reads memory that others may change.
-  bool reads_global = false;  // For its control.
-  uint32_t instruction = 0;   // The one that stands for it in messages.
+  bool polls = false;              // It reads memory that others may change.
+  bool reads_global = false;       // For its control.
+  std::vector<uint32_t> steady;    // Of `steering`, those that get the same value in every round.
+  uint32_t instruction = 0;        // The one that stands for it in messages.
+  std::vector<uint32_t> changing;  // Of `steering`, those that may differ between its rounds.
+
+  bool changes(Operand operand) const {
+    return operand.is_register() && std::ranges::binary_search(changing, operand.index);
+  }
 };
 
 std::vector<LoopFacts> find_loop_facts(const Program& program, const Dataflow& flow);
+
+// A compare-and-swap, exchange or bitwise atomic that is tried again and again, on one address,
+// until it works.
+enum class Spin : uint8_t { no, lock, retry };
+// By instruction.
+std::vector<Spin> find_spins(const Program& program, const std::vector<LoopFacts>& loops);
 
 // Whether lanes that enter the block end in a trap or a failed assertion.
 bool is_fatal(const Program& program, uint32_t block);

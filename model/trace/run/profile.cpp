@@ -28,8 +28,13 @@ void add_to(Profile& sum, const Profile& part, double weight) {
       sum.passes[key].*field += weight * counts.*field;
   }
   for (const auto& [branch, lanes] : part.idle_lanes) sum.idle_lanes[branch] += weight * lanes;
-  sum.instructions += weight * part.instructions;
-  sum.slowest_instructions += weight * part.slowest_instructions;
+  for (const auto& [instruction, pauses] : part.pauses) {
+    sum.pauses[instruction].count += weight * pauses.count;
+    sum.pauses[instruction].requested_ns += weight * pauses.requested_ns;
+  }
+  for (const auto field :
+       {&Profile::instructions, &Profile::length, &Profile::slowest_length, &Profile::length_error})
+    sum.*field += weight * part.*field;
 }
 
 }  // namespace wavecast::trace

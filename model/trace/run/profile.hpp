@@ -19,7 +19,7 @@ struct StreamCounts {
   double new_sectors = 0;
   double new_pages = 0;
   double reopened_pages = 0;  // For a new burst, long after the last.
-  double merged_sectors = 0;  // Stored just after another store, to a line that L1 holds.
+  double merged_sectors = 0;  // Stored to just after another store of the same warp.
   double irregular = 0;       // Requests whose lanes follow no pattern.
 };
 
@@ -40,6 +40,12 @@ struct PhaseCounts {
   std::map<uint32_t, Visits> visits;  // By basic block.
 };
 
+// Of a fence or a sleep, by the warps that were not predicated off.
+struct Pauses {
+  double count = 0;
+  double requested_ns = 0;
+};
+
 struct Profile {
   std::vector<double> threads;             // By basic block.
   std::map<uint32_t, PhaseCounts> phases;  // By the barrier that ends each, or none.
@@ -47,7 +53,12 @@ struct Profile {
   std::map<std::pair<uint32_t, Space>, PassCounts> passes;  // By instruction.
   std::map<uint32_t, double> idle_lanes;  // Times instructions, by the branch that parted them.
   double instructions = 0;                // PTX instructions of all warps.
-  double slowest_instructions = 0;
+  std::map<uint32_t, Pauses> pauses;      // By instruction.
+  // A rough measure of time: instructions, with accesses to global memory and sleeps counted as
+  // long.
+  double length = 0;
+  double slowest_length = 0;  // Of the block's critical path.
+  double length_error = 0;    // The standard error that drawing loops' rounds leaves.
 };
 
 void add_to(Profile& sum, const Profile& part, double weight);
@@ -67,11 +78,24 @@ struct StreamTrail {
     float weight;
   };
   std::vector<Touch> touches;  // The first ones, as far as there is room to keep them.
+  std::vector<Touch> atomics;  // The first sectors that they went to, weighted by their passes.
+};
+
+// The times that a block's threads took a lock, or got a compare-and-swap through.
+struct Turns {
+  double count = 0;
+  double threads = 0;                         // That took any.
+  std::vector<StreamTrail::Touch> addresses;  // The first ones.
+  // While a lock was held, summed over the turns.
+  double round_trips = 0;
+  double fences = 0;
+  double instructions = 0;
 };
 
 struct Trail {
   std::map<StreamKey, StreamTrail> streams;
-  double life = 0;  // In the same time as reuse.
+  std::map<uint32_t, Turns> turns;  // By the instruction that spins.
+  double life = 0;                  // In the same time as reuse.
 };
 
 }  // namespace wavecast::trace

@@ -15,6 +15,7 @@ constexpr double one_go_sectors = 512;
 // Bytes that lie this close have about the same latency.
 constexpr int place_shift = 11;
 constexpr size_t max_remembered_sectors = size_t{1} << 20;
+constexpr size_t max_remembered_atomics = 2048;
 
 int shift_of(double bytes) {
   return std::countr_zero(std::bit_floor(static_cast<uint64_t>(std::max(bytes, 1.0))));
@@ -70,18 +71,20 @@ size_t fullest_bank(const Lanes& addresses, LaneMask mask, uint32_t bytes, bool 
   return fullest;
 }
 
-// A sector takes one pass for each lane that wants its most wanted word.
-size_t atomic_passes(const Addresses& sorted, int sector_shift) {
-  size_t passes = 0;
-  size_t longest = 0;
-  size_t run = 0;
-  for (size_t i = 0; i < sorted.count; ++i) {
-    const uint64_t change = i == 0 ? UINT64_MAX : sorted.values[i] ^ sorted.values[i - 1];
-    if (change >> sector_shift != 0) passes += std::exchange(longest, 0);
-    run = change == 0 ? run + 1 : 1;
+// Gives each sector with its passes: one for each lane that wants its most wanted word.
+template <class Visit>
+void for_each_atomic_sector(const Addresses& sorted, int sector_shift, bool queues,
+                            const Visit& visit) {
+  size_t longest = 1;
+  size_t run = 1;
+  for (size_t i = 1; i <= sorted.count; ++i) {
+    const uint64_t change =
+        i == sorted.count ? UINT64_MAX : sorted.values[i] ^ sorted.values[i - 1];
+    if (change >> sector_shift != 0)
+      visit(sorted.values[i - 1] >> sector_shift << sector_shift, std::exchange(longest, 1));
+    run = change == 0 && queues ? run + 1 : 1;
     longest = std::max(longest, run);
   }
-  return passes + longest;
 }
 
 // A warp issues the accesses of one basic block in one go, with little of other warps' between.
@@ -152,7 +155,8 @@ bool Recorder::touch(StreamTrail& trail, StreamCounts& counts, uint64_t sector, 
     const double gap = back_to_back ? 0 : std::min(std::abs(now.time - before.time), 1e18);
     leads = last->leads && before.warp != now.warp && gap <= together_sectors;
     is_dirty = back_to_back && last->is_dirty;
-    if (is_dirty && now.is_store && last->is_loaded) counts.merged_sectors += weight;
+    if (is_dirty && now.is_store && (last->is_loaded || now.is_partial))
+      counts.merged_sectors += weight;
     StreamTrail::Reuse& reuse =
         trail.reuse[static_cast<size_t>(std::bit_width(static_cast<uint64_t>(gap))) / 2];
     reuse.sectors += weight;
@@ -163,7 +167,7 @@ bool Recorder::touch(StreamTrail& trail, StreamCounts& counts, uint64_t sector, 
   return leads;
 }
 
-size_t Recorder::record_global(const Request& request, const Moment& now) {
+size_t Recorder::record_global(const Request& request, Moment now) {
   Addresses addresses(request.addresses, request.mask);
   const StreamKey key = {request.instruction,
                          static_cast<uint32_t>(buffer_at(addresses.values[0]))};
@@ -177,18 +181,26 @@ size_t Recorder::record_global(const Request& request, const Moment& now) {
   };
   const size_t sectors = addresses.distinct(sector_shift_);
   const size_t lines = addresses.distinct(line_shift_);
-  add(counts.sums.useful_bytes, addresses.distinct(0) * request.bytes);
+  const size_t useful_bytes = addresses.distinct(0) * request.bytes;
+  now.is_partial = 2 * useful_bytes <= sectors << sector_shift_;
+  add(counts.sums.useful_bytes, useful_bytes);
   add(counts.sums.sectors, sectors);
   add(counts.sums.lines, lines);
   add(counts.sums.bursts, addresses.distinct(burst_shift_));
   add(counts.sums.pages, addresses.distinct(page_shift_));
   add(counts.sums.bank_passes,
       lines == 1 ? 1 : fullest_bank(request.addresses, request.mask, request.bytes, false));
-  add(counts.sums.atomic_passes, request.collisions == Request::Collisions::queue
-                                     ? atomic_passes(addresses, sector_shift_)
-                                     : sectors);
 
   StreamTrail& trail = trail_.streams[key];
+  if (request.is_atomic) {
+    const bool queues = request.collisions == Request::Collisions::queue;
+    for_each_atomic_sector(addresses, sector_shift_, queues, [&](uint64_t sector, size_t passes) {
+      add(counts.sums.atomic_passes, passes);
+      if (trail.atomics.size() < max_remembered_atomics)
+        trail.atomics.push_back(
+            {sector, static_cast<float>(request.weight * static_cast<double>(passes))});
+    });
+  }
   trail.lowest = std::min(trail.lowest, addresses.values[0]);
   uint64_t previous = 0;
   bool leads = false;

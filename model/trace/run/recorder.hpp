@@ -16,6 +16,7 @@ struct Request {
   double weight = 1;
   enum class Collisions { merge, queue } collisions = Collisions::merge;  // Lanes on one address.
   bool by_rows = false;  // A matrix load, whose rows of eight lanes never share a turn.
+  bool is_atomic = false;
 };
 
 struct Moment {
@@ -23,6 +24,7 @@ struct Moment {
   uint32_t warp = 0;
   uint16_t visit = 0;  // Changes with each basic block that the warp enters.
   bool is_store = false;
+  bool is_partial = false;  // It uses half of each sector or less.
 };
 
 class Recorder {
@@ -31,7 +33,7 @@ class Recorder {
   Recorder(const MemoryGeometry& geometry, Profile& profile, Trail& trail, size_t& room);
 
   // Gives the sectors that it touches.
-  size_t record_global(const Request& request, const Moment& now);
+  size_t record_global(const Request& request, Moment now);
   void record_shared(const Request& request);
   void record_constant(const Request& request);
   void record_local(const Request& request);

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cstring>
 
+#include "model/support/hash.hpp"
 #include "model/support/math.hpp"
+#include "model/trace/run/block.hpp"
 
 namespace wavecast::trace {
 namespace {
@@ -13,12 +15,15 @@ constexpr size_t max_live_registers = 600'000;  // 150 MB.
 // Efforts for a whole block.
 constexpr double loop_allowance = 150'000;
 constexpr double hurry_effort = 2'000'000;
-constexpr double max_effort = 30'000'000;
-constexpr double max_exact_effort = 2e9;
+// Each loop around another has it run many times, and leaves it this part of the allowance.
+constexpr double nested_share = 1.0 / 8;
 // A warp's turn ends once it has touched this many sectors, so that warps sweep memory together.
 constexpr double turn_sectors = 16;
 constexpr double sectors_per_instruction = 0.01;
 constexpr double instructions_per_access = 30;
+constexpr double instructions_per_sleeping_ns = 0.5;
+constexpr uint64_t max_sleep_ns = 1'000'000;  // The PTX ISA's limit.
+constexpr uint64_t max_stack_bytes = 512 * 1024;
 
 // What an instruction that is not modelled does to the trace.
 Caveat::Kind consequence_of(const Instruction& instruction, bool steers) {
@@ -34,41 +39,22 @@ Warp::Warp(BlockContext& block, size_t first_thread)
     : block_(block),
       state_(block.state),
       program_(block.state.program),
+      records_(block.options.purpose == Purpose::record),
       first_thread_(first_thread),
       present_(static_cast<LaneMask>(low_bits(
           all_lanes,
           static_cast<unsigned>(static_cast<size_t>(state_.launch.block.count()) - first_thread)))),
-      specials_(static_cast<size_t>(Special::count)) {
-  const Shape& size = state_.launch.block;
-  const Shape& grid = state_.launch.grid;
-  for (size_t lane = 0; lane < warp_lanes; ++lane) {
-    const auto thread = static_cast<int64_t>(first_thread + lane);
-    const int64_t own = int64_t{1} << lane;
-    const auto values = std::to_array<int64_t>({thread % size.x,
-                                                thread / size.x % size.y,
-                                                thread / size.x / size.y,
-                                                thread % 32,
-                                                thread / 32,
-                                                own,
-                                                2 * own - 1,
-                                                own - 1,
-                                                ~(own - 1),
-                                                ~(2 * own - 1),
-                                                block.index[0],
-                                                block.index[1],
-                                                block.index[2],
-                                                0,
-                                                size.x,
-                                                size.y,
-                                                size.z,
-                                                grid.x,
-                                                grid.y,
-                                                grid.z,
-                                                state_.launch.options.dynamic_shared_bytes});
-    for (size_t i = 0; i < values.size(); ++i)
-      specials_[i][lane] = static_cast<uint64_t>(values[i]);
-  }
-  interval_.visits.resize(program_.blocks.size());
+      specials_(state_.specials[first_thread / warp_lanes]) {
+  const auto set = [&](Special special, int64_t value) {
+    specials_[static_cast<size_t>(special)].fill(static_cast<uint64_t>(value));
+  };
+  const std::array<int64_t, 3> index = block_index(state_.launch.grid, block.block);
+  set(Special::ctaid_x, index[0]);
+  set(Special::ctaid_y, index[1]);
+  set(Special::ctaid_z, index[2]);
+  // The first wave is dealt out to the SMs in turn.
+  set(Special::smid, block.block % state_.chip.sms);
+  if (records_) interval_.visits.resize(program_.blocks.size());
   push_frame(0, present_, none);
 }
 
@@ -84,16 +70,13 @@ void Warp::push_frame(uint32_t function, LaneMask mask, uint32_t call) {
     state_.add_caveat(Caveat::Kind::too_long, program_.blocks[callee.first_block].first);
     throw TraceStopped();
   }
-  const uint64_t base =
-      frames_.empty()
-          ? 0
-          : round_up<uint64_t>(
-                frames_.back().base + program_.functions[frames_.back().function].frame_bytes, 32);
+  const uint64_t base = frames_.empty() ? 0 : round_up<uint64_t>(frames_.back().top, 32);
   frames_.push_back({function,
                      std::vector<Lanes>(callee.register_bits.size()),
                      {{callee.first_block, mask}},
                      {},
                      base,
+                     base + callee.frame_bytes,
                      call});
   specials_[static_cast<size_t>(Special::frame)].fill(base);
   block_.effort += static_cast<double>(callee.register_bits.size()) / 4;
@@ -161,7 +144,7 @@ void Warp::update_weight() {
 void Warp::spend(double effort, uint32_t block) {
   effort_ += effort;
   block_.effort += effort;
-  if (block_.effort < (state_.exact ? max_exact_effort : max_effort)) return;
+  if (block_.effort < block_.options.most_effort) return;
   const LoopRun* longest = nullptr;
   for (const Frame& frame : frames_) {
     for (const LoopRun& run : frame.loops) {
@@ -185,20 +168,57 @@ void Warp::enter(uint32_t block, LaneMask mask) {
     update_weight();
   }
   if (code.loop != none && (loops.empty() || loops.back().loop() != code.loop))
-    loops.emplace_back(code.loop, effort_, clocks_);
+    loops.emplace_back(code.loop, mask, effort_, clocks_);
 
   const double size = code.end - code.first;
+  state_.reached[block] = true;
+  interval_.instructions += weight_ * size;
+  lengthen(size);
+  ++clocks_.visit;
+  clocks_.instructions += size;
+  clocks_.sectors += size * sectors_per_instruction;
   const int lanes = std::popcount(mask);
   block_.profile.threads[block] += weight_ * lanes;
+  if (!records_) return;
   if (mask != present_ && last_parting_ != none && size > 0)
     block_.profile.idle_lanes[last_parting_] += weight_ * size * (std::popcount(present_) - lanes);
   if (interval_.visits[block] == 0) interval_.blocks.push_back(block);
   interval_.visits[block] += weight_;
-  interval_.instructions += weight_ * size;
-  interval_.length += weight_ * size;
-  ++clocks_.visit;
-  clocks_.instructions += size;
-  clocks_.sectors += size * sectors_per_instruction;
+}
+
+void Warp::lengthen(double instructions) {
+  length_ += weight_ * instructions;
+  interval_.length += weight_ * instructions;
+}
+
+void Warp::sleep(uint32_t index, const Step& step) {
+  uint64_t longest_ns = 0;
+  for_each_lane(step.mask, [&](size_t lane) {
+    longest_ns = std::max(longest_ns, std::min(low_bits(step.in(0)[lane], 32), max_sleep_ns));
+  });
+  Pauses& sleeps = block_.profile.pauses[index];
+  sleeps.count += weight_;
+  sleeps.requested_ns += weight_ * static_cast<double>(longest_ns);
+  lengthen(static_cast<double>(longest_ns) * instructions_per_sleeping_ns);
+}
+
+// All lanes get as much as the one that asks for most.
+void Warp::change_stack(uint32_t index, const Step& step) {
+  constexpr uint64_t alignment = 32;
+  uint64_t& top = frames_.back().top;
+  uint64_t operand = 0;
+  for_each_lane(step.mask, [&](size_t lane) {
+    operand = std::max(operand, low_bits(step.in(0)[lane], step.instruction.type().bits));
+  });
+  if (step.instruction.op == Op::stackrestore) {
+    if (step.mask == present_) top = std::min(top, operand);
+    return;
+  }
+  top = round_up(top, alignment);
+  step.write(0, step.gather([&](size_t) { return top; }));
+  if (operand > max_stack_bytes || (top += operand) > max_stack_bytes)
+    throw state_.fault(index, "a thread allocates over 512 KiB on its stack",
+                       "Check the size that it asks for.");
 }
 
 void Warp::execute(uint32_t index, LaneMask mask) {
@@ -207,14 +227,20 @@ void Warp::execute(uint32_t index, LaneMask mask) {
   Step step = {instruction, registers_of(frame), mask};
   if (instruction.guard) step.mask &= step.registers.lanes_where(*instruction.guard);
   if (step.mask == 0) return;
+  if (records_ && instruction.is_device_fence()) block_.profile.pauses[index].count += weight_;
   double effort = instruction.type().is_float() || instruction.op >= Op::shfl ? 3 : 1;
   if (instruction.is_memory()) {
-    const double sectors = clocks_.sectors;
-    effort = block_.memory.execute({index, step, first_thread_, weight_, clocks_, local_,
-                                    frame.base + program_.functions[frame.function].frame_bytes});
-    if (clocks_.sectors > sectors) interval_.length += weight_ * instructions_per_access;
+    if (instruction.may_be_global()) lengthen(instructions_per_access);
+    if (!records_ && (state_.flow.uses[index] & for_control) == 0) return;
+    effort =
+        block_.memory.execute({index, step, first_thread_, weight_, clocks_, local_, frame.top});
   } else if (instruction.op == Op::nanosleep) {
-    state_.add_caveat(Caveat::Kind::roughly_modelled, index, "nanosleep");
+    sleep(index, step);
+  } else if (instruction.op == Op::fence) {
+    block_.memory.locks().note_fence(first_thread_, instruction);
+  } else if (instruction.op == Op::alloca || instruction.op == Op::stacksave ||
+             instruction.op == Op::stackrestore) {
+    change_stack(index, step);
   } else if (instruction.op == Op::unknown || (instruction.is_computation() && !compute(step))) {
     const Caveat::Kind kind = consequence_of(instruction, state_.flow.uses[index] != 0);
     state_.add_caveat(kind, index, instruction.name);
@@ -253,8 +279,8 @@ void Warp::call(uint32_t index, LaneMask mask) {
                        "Check the arguments, their fills and the launch's shape.");
   if (!callee.is_defined) {
     const bool prints = callee.name == "vprintf";
-    state_.add_caveat(prints ? Caveat::Kind::roughly_modelled : Caveat::Kind::steered_blindly,
-                      index, prints ? "printf" : callee.name);
+    state_.add_caveat(prints ? Caveat::Kind::not_modelled : Caveat::Kind::steered_blindly, index,
+                      prints ? "printf" : callee.name);
     if (!prints) throw TraceStopped();
     return go(program_.blocks[instruction.block].next, mask);
   }
@@ -273,8 +299,12 @@ Warp::Arrival Warp::arrival(uint32_t instruction, LaneMask mask) const {
   const auto lane = static_cast<size_t>(std::countr_zero(mask));
   const std::vector<Operand>& inputs = step.instruction.inputs;
   const bool votes = step.has(Modifier::red) && !inputs.empty();
-  Arrival result = {instruction, step.in(0)[lane] % 16, std::nullopt, mask,
-                    votes ? step.registers.lanes_where(inputs.back()) & mask : 0};
+  Arrival result = {instruction,
+                    step.in(0)[lane] % 16,
+                    std::nullopt,
+                    mask,
+                    votes ? step.registers.lanes_where(inputs.back()) & mask : 0,
+                    path_length()};
   if (inputs.size() > (votes ? 2U : 1U)) result.threads = low_bits(step.in(1)[lane], 32);
   return result;
 }
@@ -314,22 +344,41 @@ void Warp::finish_round(uint32_t block, LaneMask mask) {
   Frame& frame = frames_.back();
   const uint32_t loop = program_.blocks[block].loop;
   const LoopFacts& facts = state_.loops[loop];
-  const auto warps =
-      static_cast<double>(divide_up<int64_t>(state_.launch.block.count(), warp_lanes));
+  const RunOptions& options = block_.options;
+  const auto warps = static_cast<double>(options.only_warp ? 1 : state_.warps());
+  double window_allowance = loop_allowance / warps;
+  double draw_allowance = options.draw_effort / warps;
+  for (const Frame& outer : frames_) {
+    for (const LoopRun& around : outer.loops) {
+      if (&around == &frame.loops.back()) break;
+      draw_allowance *= nested_share;
+      if (state_.histories[around.loop()].roughness.squares > 0) window_allowance *= nested_share;
+    }
+  }
+  // Scouts all draw the same rounds, so that blocks which are alike look alike.
+  const uint64_t seed = records_ ? mix_bits(static_cast<uint64_t>(block_.block)) : 0;
   const LoopRun::Outcome outcome = frame.loops.back().finish_round(
-      {program_, facts, program_.functions[frame.function], registers_of(frame), mask, clocks_,
-       state_.windows[loop], effort_, loop_allowance / warps, block_.may_leap,
-       block_.effort > hurry_effort && !facts.has_barrier, block_.memory.version()});
+      {program_, facts, program_.functions[frame.function], options, registers_of(frame), mask,
+       clocks_, state_.histories[loop], block_.round_efforts[loop], block_.profile.length_error,
+       effort_, length_, window_allowance, draw_allowance,
+       block_.effort > hurry_effort && !facts.has_barrier, block_.memory.version(), seed});
   update_weight();
   if (outcome == LoopRun::Outcome::endless)
     throw state_.fault(facts.instruction, "this loop never ends",
                        "Check its condition, and the arguments that set its bound and its step.");
-  if (outcome == LoopRun::Outcome::guessed)
-    state_.add_caveat(Caveat::Kind::guessed_loop, facts.instruction);
-  if (outcome == LoopRun::Outcome::guessed || outcome == LoopRun::Outcome::leapt)
-    block_.has_leapt = true;
+  if (outcome == LoopRun::Outcome::leapt) block_.has_leapt = true;
   go(program_.blocks[block].next, mask,
      outcome == LoopRun::Outcome::stalled ? Path::State::stalled : Path::State::ready);
+}
+
+// Warps that swap in shared memory take turns, so that they get in each other's way as real ones
+// do.
+bool Warp::yields_before(uint32_t block) {
+  const bool spins = std::ranges::any_of(state_.needed_by_scouts[block], [&](uint32_t index) {
+    return state_.spins[index] != Spin::no && program_.code[index].space == Space::shared;
+  });
+  has_yielded_ = spins && !has_yielded_;
+  return has_yielded_;
 }
 
 void Warp::run() {
@@ -345,7 +394,7 @@ void Warp::run() {
       return std::pair(is_ready(path) ? static_cast<int>(path.state) : 9, path.block);
     };
     const auto chosen = std::ranges::min_element(paths, {}, rank);
-    if (!is_ready(*chosen)) return;
+    if (!is_ready(*chosen) || (state_.spins_in_shared && yields_before(chosen->block))) return;
     const Path path = *chosen;
     paths.erase(chosen);
     enter(path.block, path.mask);
@@ -356,7 +405,8 @@ void Warp::run() {
       if (clocks_.sectors >= turn_end) return;
       continue;
     }
-    for (const uint32_t index : state_.needed[path.block]) execute(index, path.mask);
+    for (const uint32_t index : (records_ ? state_.needed : state_.needed_by_scouts)[path.block])
+      execute(index, path.mask);
     leave(path.block, path.mask);
   }
 }
@@ -374,7 +424,8 @@ std::optional<Warp::Arrival> Warp::waiting_at() const {
   return all;
 }
 
-void Warp::pass_barrier(uint64_t votes, uint64_t voters) {
+void Warp::pass_barrier(uint64_t votes, uint64_t voters, double opened_at_length) {
+  waited_length_ = opened_at_length - length_;
   for (const Path& path : std::exchange(frames_.back().paths, {})) {
     const BasicBlock& code = program_.blocks[path.block];
     const Step step = {program_.code[code.end - 1], registers_of(frames_.back()), path.mask};

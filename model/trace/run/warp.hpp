@@ -10,8 +10,9 @@ struct BlockContext {
   LaunchState& state;
   BlockMemory& memory;
   Profile& profile;
-  std::array<int64_t, 3> index;  // In the grid.
-  bool may_leap = true;
+  const RunOptions& options;
+  int64_t block;                      // In launch order.
+  std::vector<double> round_efforts;  // By loop.
   bool has_leapt = false;
   double effort = 0;
   size_t live_registers = 0;
@@ -28,6 +29,9 @@ class Warp {
   bool can_run() const;
   Clocks& clocks() { return clocks_; }
   double weight() const { return weight_; }
+  double length() const { return length_; }
+  // The length of the longest path that leads here, through the warps that it has waited for.
+  double path_length() const { return length_ + waited_length_; }
 
   struct Arrival {
     uint32_t instruction = 0;
@@ -35,12 +39,13 @@ class Warp {
     std::optional<uint64_t> threads;  // Absent: the whole block.
     LaneMask lanes = 0;
     LaneMask votes = 0;
+    double path_length = 0;
   };
   // Where it waits, once all its lanes that can have come to a barrier.
   std::optional<Arrival> waiting_at() const;
   // Arrivals that did not wait, since the last call.
   std::vector<Arrival> take_arrivals() { return std::exchange(arrivals_, {}); }
-  void pass_barrier(uint64_t votes, uint64_t voters);
+  void pass_barrier(uint64_t votes, uint64_t voters, double opened_at_length);
   // The loop in which lanes wait for memory to change.
   std::optional<uint32_t> stalled_loop() const;
 
@@ -67,6 +72,7 @@ class Warp {
     std::vector<Path> paths;
     std::vector<LoopRun> loops;
     uint64_t base = 0;  // In local memory.
+    uint64_t top = 0;   // The end of its variables, and of what it has allocated on the stack.
     uint32_t call = none;
     LaneMask returned = 0;
   };
@@ -80,6 +86,10 @@ class Warp {
   void go(uint32_t block, LaneMask mask, Path::State state = Path::State::ready);
   void enter(uint32_t block, LaneMask mask);
   void execute(uint32_t index, LaneMask mask);
+  void sleep(uint32_t index, const Step& step);
+  void change_stack(uint32_t index, const Step& step);
+  bool yields_before(uint32_t block);
+  void lengthen(double instructions);
   void leave(uint32_t block, LaneMask mask);
   void call(uint32_t index, LaneMask mask);
   void finish_round(uint32_t block, LaneMask mask);
@@ -90,6 +100,7 @@ class Warp {
   BlockContext& block_;
   LaunchState& state_;
   const Program& program_;
+  bool records_;
   size_t first_thread_;
   LaneMask present_;
   std::vector<Lanes> specials_;
@@ -98,6 +109,9 @@ class Warp {
   Clocks clocks_;
   double weight_ = 1;
   double effort_ = 0;
+  double length_ = 0;
+  double waited_length_ = 0;
+  bool has_yielded_ = false;
   uint32_t last_parting_ = none;
   std::vector<Arrival> arrivals_;
   Interval interval_;

@@ -1,5 +1,4 @@
-// Chooses the blocks to run: the grid's edges and interior, neighbours for their reuse, and more
-// wherever blocks turn out to differ.
+// Chooses the blocks to run, so that between them they stand for the launch.
 #pragma once
 
 #include "model/trace/run/block.hpp"
@@ -21,7 +20,9 @@ struct Sampling {
     BlockResult result;
   };
   std::array<std::optional<Neighbour>, 3> neighbours;  // Of the reference, along each axis.
-  int64_t copies = 1;  // Of each block, where blocks do just the same.
+  int64_t copies = 1;         // Of each block, where blocks do just the same.
+  double relative_error = 0;  // The standard error of the launch's total length.
+  bool placed_by_sm = false;  // A block's work depends on the SM that runs it.
 };
 
 // What a block costs, roughly: enough to tell whether two are alike.
@@ -29,6 +30,5 @@ double size_of(const Profile& profile);
 
 // With `settled`, each block runs twice, and counts as the second launch would find its data.
 Sampling sample_blocks(LaunchState& state, bool settled);
-BlockResult run_sample(LaunchState& state, int64_t block, bool settled);
 
 }  // namespace wavecast::trace

@@ -1,14 +1,13 @@
-#include "model/trace/sampling.hpp"
+#include "model/trace/sample/by_position.hpp"
 
 #include <algorithm>
 #include <cmath>
 
+#include "model/trace/sample/block_runner.hpp"
+
 namespace wavecast::trace {
 namespace {
 
-constexpr double usual_effort = 1'500'000;
-constexpr double effort_where_blocks_differ = 16'000'000;
-constexpr double most_effort = 25'000'000;
 constexpr double alike_ratio = 1.02;
 
 // A box of blocks.
@@ -17,6 +16,12 @@ struct Stratum {
   std::array<int64_t, 3> size{};
 
   int64_t count() const { return size[0] * size[1] * size[2]; }
+  bool holds(const std::array<int64_t, 3>& index) const {
+    bool inside = true;
+    for (size_t axis = 0; axis < 3; ++axis)
+      inside &= index[axis] >= first[axis] && index[axis] < first[axis] + size[axis];
+    return inside;
+  }
   int64_t block(int64_t position, const Shape& grid) const {
     const std::array<int64_t, 3> at = block_index({size[0], size[1], size[2]}, position);
     return first[0] + at[0] + grid.x * (first[1] + at[1] + grid.y * (first[2] + at[2]));
@@ -58,22 +63,13 @@ bool are_alike(const BlockResult& a, const BlockResult& b) {
   return std::max(first, second) <= alike_ratio * std::min(first, second);
 }
 
-bool touch_the_same(const BlockResult& a, const BlockResult& b) {
-  return std::ranges::equal(
-      a.trail.streams, b.trail.streams, [](const auto& one, const auto& other) {
-        return one.first == other.first && one.second.lowest == other.second.lowest &&
-               one.second.highest == other.second.highest;
-      });
-}
-
 class Sampler {
  public:
   Sampler(LaunchState& state, bool settled)
       : state_(state),
         grid_(state.launch.grid),
-        settled_(settled),
-        strata_(strata_of(grid_)),
-        start_effort_(state.effort) {}
+        runner_(state, settled),
+        strata_(strata_of(grid_)) {}
 
   Sampling sample() {
     add_interior(1, most_effort);
@@ -85,12 +81,13 @@ class Sampler {
     const auto busiest = std::ranges::max_element(
         interior_, {}, [](const auto& entry) { return size_of(entry.second.profile); });
     const int64_t reference = busiest->first;
-    add_neighbours(busiest->second);
+    runner_.add_neighbours(busiest->second, result_);
     for (size_t i = 1 + corners; i < strata_.size(); ++i) add_edge(strata_[i], 2 * usual_effort);
     add_interior(changes() > 0 || is_steered_by_data() ? 32 : 0, usual_effort);
+    constexpr size_t for_hot_addresses = 512;
+    add_interior(may_have_hot_stretch() ? for_hot_addresses : 0, effort_where_blocks_differ / 2);
     constexpr size_t few_changes = 3;
     if (changes() > few_changes) {
-      constexpr double close_enough = 0.015;
       for (size_t wanted = 32; wanted <= 512 && doubt_of_mean() > close_enough;
            wanted += wanted / 2)
         add_interior(wanted, effort_where_blocks_differ);
@@ -103,14 +100,13 @@ class Sampler {
   }
 
  private:
-  bool can_afford(double effort) const {
-    const double spent = state_.effort - start_effort_;
-    return runs_ == 0 || spent + spent / runs_ <= effort;
-  }
-
-  BlockResult run(int64_t block) {
-    ++runs_;
-    return run_sample(state_, block, settled_);
+  // Whether the atomics of a few blocks, and not of the others, could all go to one address.
+  bool may_have_hot_stretch() const {
+    return std::ranges::any_of(interior_.begin()->second.profile.streams, [&](const auto& entry) {
+      const uint8_t sources = state_.flow.address_sources[entry.first.first];
+      return state_.program.code[entry.first.first].is_atomic() &&
+             ((sources & erratic_index) != 0 || ((sources & from_data) != 0 && state_.has_files()));
+    });
   }
 
   bool is_steered_by_data() const {
@@ -122,51 +118,26 @@ class Sampler {
   // Steps of the golden ratio spread evenly however many there are, and fall in step with no grid.
   void add_interior(size_t wanted, double effort) {
     const int64_t count = strata_[0].count();
-    while (interior_.size() < std::min(wanted, static_cast<size_t>(count)) && can_afford(effort)) {
+    while (interior_.size() < std::min(wanted, static_cast<size_t>(count)) &&
+           runner_.can_afford(effort)) {
       const double share = std::fmod(0.5 + 0.6180339887498949 * steps_++, 1.0);
       const int64_t position =
           std::min(static_cast<int64_t>(share * static_cast<double>(count)), count - 1);
       if (!interior_.contains(position))
-        interior_.emplace(position, run(strata_[0].block(position, grid_)));
+        interior_.emplace(position, runner_.run(strata_[0].block(position, grid_)));
     }
   }
 
   void add_edge(const Stratum& stratum, double effort) {
-    if (!can_afford(effort)) {
+    if (!runner_.can_afford(effort)) {
       unsampled_blocks_ += stratum.count();
       return;
     }
     const int64_t middle =
         stratum.size[0] / 2 +
         stratum.size[0] * (stratum.size[1] / 2 + stratum.size[1] * (stratum.size[2] / 2));
-    result_.samples.push_back({run(stratum.block(middle, grid_)), stratum.count(),
+    result_.samples.push_back({runner_.run(stratum.block(middle, grid_)), stratum.count(),
                                stratum.block(0, grid_), stratum.block(stratum.count() - 1, grid_)});
-  }
-
-  void add_neighbours(const BlockResult& reference) {
-    const std::array<int64_t, 3> extents = {grid_.x, grid_.y, grid_.z};
-    const std::array<int64_t, 3> strides = {1, grid_.x, grid_.x * grid_.y};
-    const std::array<int64_t, 3> at = block_index(grid_, reference.block);
-    const auto has = [&](bool (Instruction::*is_of_kind)() const) {
-      return std::ranges::any_of(reference.profile.streams, [&](const auto& entry) {
-        return (state_.program.code[entry.first.first].*is_of_kind)();
-      });
-    };
-    constexpr std::array indexes = {Special::ctaid_x, Special::ctaid_y, Special::ctaid_z};
-    for (size_t axis = 0; axis < 3; ++axis) {
-      if (extents[axis] == 1 || !can_afford(most_effort)) continue;
-      const int64_t step = 2 * at[axis] < extents[axis] ? 1 : -1;
-      result_.neighbours[axis] =
-          Sampling::Neighbour{step, run(reference.block + step * strides[axis])};
-      const BlockResult& neighbour = result_.neighbours[axis]->result;
-      // Blocks that know which they are may each add a share of their own to one sum.
-      const bool may_repeat = has(&Instruction::is_atomic) ? !state_.program.reads(indexes[axis])
-                                                           : has(&Instruction::is_store);
-      if (!may_repeat || reference.ticket || !touch_the_same(reference, neighbour)) continue;
-      const int64_t end = step > 0 ? extents[axis] - 1 : 0;
-      if (touch_the_same(reference, run(reference.block + (end - at[axis]) * strides[axis])))
-        result_.copies *= extents[axis];
-    }
   }
 
   size_t changes() const {
@@ -207,14 +178,16 @@ class Sampler {
       if (edge.block > 0)
         consider(interior_.rbegin()->first, interior_.rbegin()->second, count, edge);
     }
-    if (!middle || interior_.size() >= 64 || !can_afford(effort_where_blocks_differ)) return false;
-    interior_.emplace(*middle, run(strata_[0].block(*middle, grid_)));
+    if (!middle || interior_.size() >= 64 || !runner_.can_afford(effort_where_blocks_differ))
+      return false;
+    interior_.emplace(*middle, runner_.run(strata_[0].block(*middle, grid_)));
     return true;
   }
 
   // Each stands for the blocks that are nearer to it than to any other.
   void weigh_interior(int64_t reference) {
     int64_t first = 0;
+    std::vector<Draw> draws;
     for (auto at = interior_.begin(); at != interior_.end(); ++at) {
       const auto next = std::next(at);
       const int64_t last = next == interior_.end() ? strata_[0].count() - 1
@@ -222,18 +195,18 @@ class Sampler {
       if (at->first == reference) result_.reference = result_.samples.size();
       const int64_t extra = unsampled_blocks_ / std::distance(at, interior_.end());
       unsampled_blocks_ -= extra;
+      draws.push_back({static_cast<double>(last - first + 1), size_of(at->second.profile)});
       result_.samples.push_back({std::move(at->second), last - first + 1 + extra,
                                  strata_[0].block(first, grid_), strata_[0].block(last, grid_)});
       first = last + 1;
     }
+    result_.relative_error = relative_error_of(draws);
   }
 
   LaunchState& state_;
   Shape grid_;
-  bool settled_;
+  BlockRunner runner_;
   std::vector<Stratum> strata_;
-  double start_effort_;
-  double runs_ = 0;
   double steps_ = 0;
   int64_t unsampled_blocks_ = 0;
   std::map<int64_t, BlockResult> interior_;  // By position in it.
@@ -242,22 +215,21 @@ class Sampler {
 
 }  // namespace
 
-double size_of(const Profile& profile) {
-  double size = 1 + profile.instructions + profile.slowest_instructions;
-  for (const auto& [key, counts] : profile.streams) size += counts.sums.sectors;
-  return size;
-}
-
-BlockResult run_sample(LaunchState& state, int64_t block, bool settled) {
-  GlobalMemory memory(state.buffers);
-  if (settled) {
-    run_block(state, memory, block);
-    memory.start_next_launch();
+bool position_explains(const Census& census, const Shape& grid) {
+  for (const Stratum& stratum : strata_of(grid)) {
+    double shortest = INFINITY;
+    double longest = 0;
+    for (const CensusEntry& entry : census.entries) {
+      if (!stratum.holds(block_index(grid, entry.block))) continue;
+      shortest = std::min(shortest, entry.length);
+      longest = std::max(longest, entry.length);
+    }
+    if (longest > alike_ratio * shortest) return false;
   }
-  return run_block(state, memory, block);
+  return true;
 }
 
-Sampling sample_blocks(LaunchState& state, bool settled) {
+Sampling sample_by_position(LaunchState& state, bool settled) {
   return Sampler(state, settled).sample();
 }
 

@@ -1,0 +1,18 @@
+// Where blocks differ: how long the longer ones run on after a launch of average blocks would end.
+#pragma once
+
+#include "model/timing/launch_time.hpp"
+
+namespace wavecast {
+
+struct Overhang {
+  double uneven_ns = 0;
+  double serial_ns = 0;  // Of a block that finishes alone.
+};
+
+// `costs` are by class. Were all blocks average, each would live `life_ns`, and all take
+// `waves_ns`.
+Overhang overhang(const Gpu& gpu, const Work& work, const std::vector<BlockCost>& costs,
+                  const Residency& residency, double waves_ns, double life_ns);
+
+}  // namespace wavecast

@@ -1,0 +1,14 @@
+// The little that a trace needs to know of the GPU, and only for a kernel that asks for its SM or
+// retries a compare-and-swap.
+#pragma once
+
+#include <cstdint>
+
+namespace wavecast {
+
+struct Chip {
+  int64_t sms = 1;
+  int64_t resident_blocks = 1;  // Of this launch.
+};
+
+}  // namespace wavecast

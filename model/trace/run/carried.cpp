@@ -1,0 +1,46 @@
+// Blocks are laid out in topological order, so one pass finds what each round has surely assigned.
+#include "model/trace/run/carried.hpp"
+
+#include <boost/dynamic_bitset.hpp>
+
+namespace wavecast::trace {
+
+std::set<uint32_t> carried_registers(const Program& program, const Loop& loop,
+                                     const std::vector<uint32_t>& written) {
+  using Assigned = boost::dynamic_bitset<>;
+  const auto position_of = [&](Operand operand) -> std::optional<size_t> {
+    const auto found = std::ranges::lower_bound(written, operand.index);
+    if (!operand.is_register() || found == written.end() || *found != operand.index)
+      return std::nullopt;
+    return static_cast<size_t>(found - written.begin());
+  };
+  std::set<uint32_t> carried;
+  std::map<uint32_t, Assigned> on_entry = {{loop.header, Assigned(written.size())}};
+  while (!on_entry.empty()) {
+    auto next = on_entry.extract(on_entry.begin());
+    Assigned& assigned = next.mapped();
+    const BasicBlock& block = program.blocks[next.key()];
+    for (uint32_t i = block.first; i < block.end; ++i) {
+      const Instruction& instruction = program.code[i];
+      const auto read = [&](Operand operand) {
+        const std::optional<size_t> at = position_of(operand);
+        if (at && !assigned[*at]) carried.insert(operand.index);
+      };
+      std::ranges::for_each(instruction.inputs, read);
+      if (instruction.guard) read(*instruction.guard);
+      for (const Operand result : instruction.results) {
+        if (const std::optional<size_t> at = position_of(result); at && !instruction.guard)
+          assigned.set(*at);
+      }
+    }
+    const auto pass_on = [&](uint32_t to) {
+      if (to != none && to > next.key())
+        on_entry.try_emplace(to, assigned).first->second &= assigned;
+    };
+    pass_on(block.next);
+    std::ranges::for_each(block.targets, pass_on);
+  }
+  return carried;
+}
+
+}  // namespace wavecast::trace

@@ -1,0 +1,15 @@
+// Loop-carried values: those that one round of a loop leaves for a later round, or for later code.
+#pragma once
+
+#include <set>
+
+#include "model/trace/ptx/program.hpp"
+
+namespace wavecast::trace {
+
+// Of the registers `written` in the loop (ascending), those that may be read while they still hold
+// an earlier round's value.
+std::set<uint32_t> carried_registers(const Program& program, const Loop& loop,
+                                     const std::vector<uint32_t>& written);
+
+}  // namespace wavecast::trace

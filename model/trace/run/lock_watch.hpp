@@ -1,0 +1,42 @@
+// Notes each turn that a block's threads take at a lock or a compare-and-swap loop in global
+// memory, and what they do while they hold a lock. Other blocks would have to wait for just that.
+#pragma once
+
+#include <set>
+
+#include "model/trace/run/loop_run.hpp"
+#include "model/trace/run/profile.hpp"
+
+namespace wavecast::trace {
+
+class LockWatch {
+ public:
+  explicit LockWatch(Trail& trail) : trail_(trail) {}
+
+  struct Turn {
+    uint32_t instruction = 0;
+    size_t thread = 0;
+    uint64_t address = 0;
+    double weight = 1;
+  };
+  void note_turn(const Turn& turn, bool holds, const Clocks& clocks);
+  // A write to a lock's address gives it up.
+  void note_access(size_t first_thread, const Instruction& instruction, const Lanes& addresses,
+                   LaneMask mask, const Clocks& clocks);
+  void note_fence(size_t first_thread, const Instruction& instruction);
+
+ private:
+  struct Hold {
+    Turn turn;
+    double instructions_before = 0;
+    double round_trips = 0;
+    double fences = 0;
+    std::optional<uint16_t> loading_visit;  // Loads of one basic block go out together.
+  };
+
+  Trail& trail_;
+  std::vector<Hold> holds_;
+  std::set<std::pair<uint32_t, size_t>> threads_;  // With the instruction.
+};
+
+}  // namespace wavecast::trace

@@ -1,0 +1,12 @@
+// Samples a launch whose blocks differ, by running some from each level of cost that a census
+// found.
+#pragma once
+
+#include "model/trace/sample/census.hpp"
+#include "model/trace/sample/sampling.hpp"
+
+namespace wavecast::trace {
+
+Sampling sample_by_cost(LaunchState& state, bool settled, const Census& census);
+
+}  // namespace wavecast::trace

@@ -1,0 +1,15 @@
+// Samples a launch whose blocks take the same path, but for those at the grid's edges.
+#pragma once
+
+#include "model/trace/sample/census.hpp"
+#include "model/trace/sample/sampling.hpp"
+
+namespace wavecast::trace {
+
+// Whether the blocks of the interior are alike, and those of each face, edge and corner.
+bool position_explains(const Census& census, const Shape& grid);
+
+// Runs the grid's edges and interior, and more blocks wherever their accesses turn out to differ.
+Sampling sample_by_position(LaunchState& state, bool settled);
+
+}  // namespace wavecast::trace

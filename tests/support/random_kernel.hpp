@@ -1,0 +1,15 @@
+// Small PTX kernels of nested loops and branches, steered by indexes and by data.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "model/kernel/arguments.hpp"
+
+namespace wavecast {
+
+// The entry is `k`, and it never reads the size of its grid.
+std::string random_kernel(uint64_t seed);
+Arguments random_kernel_arguments(uint64_t seed);
+
+}  // namespace wavecast
