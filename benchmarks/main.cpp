@@ -79,7 +79,9 @@ class RatioReporter : public benchmark::BenchmarkReporter {
       ratio.target > 0 ? std::printf("%g |\n", ratio.target) : std::printf("|\n");
     }
     print_spread("Tracing and predicting a kernel | nvcc compiling it", "predict/", "nvcc/",
-                 "0.5 and 3");
+                 "0.1 and 3");
+    print_spread("The same, for an irregular kernel | The same", "predict_irregular/",
+                 "nvcc_irregular/", "1");
     print_spread("The same, with advice | The same", "advise/", "nvcc/", "0.5 and 3");
     print_spread("Ten times the problem | The problem", "predict_larger/", "predict/", "2");
   }

@@ -2,6 +2,7 @@
 #include <benchmark/benchmark.h>
 
 #include <cstdlib>
+#include <filesystem>
 
 #include "app/predictor.hpp"
 #include "input/catalogue.hpp"
@@ -65,6 +66,13 @@ bool register_all() {
     add("predict/" + kernel, predict, kernel, false, Predictor::Depth::findings);
     add("predict_larger/" + kernel, predict, kernel, true, Predictor::Depth::findings);
     add("advise/" + kernel, predict, kernel, false, Predictor::Depth::advice);
+  }
+  for (const auto& file : std::filesystem::directory_iterator("data/kernels/irregular")) {
+    if (file.path().extension() != ".toml") continue;
+    const std::string name = file.path().stem().string();
+    add("nvcc_irregular/" + name, compile, "irregular/" + name);
+    add("predict_irregular/" + name, predict, "irregular/" + name, false,
+        Predictor::Depth::findings);
   }
   return true;
 }

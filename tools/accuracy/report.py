@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 from statistics import mean
 
+from irregular import failures, irregular_sets, summary
 from kernels import Row, as_first_predicted, compare, figures_of, where_cards_differ
 from plot import scatter
 from published import CURVES, curve_errors
@@ -65,6 +66,13 @@ def batch_table(rows: list[Row]) -> str:
     return table("Batch | Before it was measured | Now | By kernel, now", lines)
 
 
+def irregular_table(wavecast: Wavecast) -> str:
+    return table(
+        "Set | Times | With a range under 3× | In range | Far outside | Median error",
+        [summary(name, guesses) for name, guesses in irregular_sets(wavecast).items()],
+    )
+
+
 def what_if(wavecast: Wavecast, sets: dict[str, list[Row]]) -> str:
     h200 = wavecast("gpus", "h200")
     settings = tuple(f"{key}={h200[key]}" for key in H200_SPEC_KEYS)
@@ -116,6 +124,7 @@ def rewrite(wavecast: Wavecast, sets: dict[str, list[Row]]) -> None:
     parts = {
         "kernels": kernel_table(figures),
         "batches": batch_table(learnt + unseen),
+        "irregular": irregular_table(wavecast),
         "what-if": what_if(wavecast, sets),
         "probes": probe_table(wavecast),
     }
@@ -138,13 +147,14 @@ def rewrite(wavecast: Wavecast, sets: dict[str, list[Row]]) -> None:
     BASELINE.write_text(json.dumps(kept, indent=2) + "\n")
 
 
-def check(sets: dict[str, list[Row]]) -> None:
+def check(wavecast: Wavecast, sets: dict[str, list[Row]]) -> None:
     falls = [
         f"{name}: {key} has risen from {before:.1%} to {figures_of(sets[name])[key]:.1%}"
         for name, recorded in json.loads(BASELINE.read_text()).items()
         for key, before in recorded.items()
         if figures_of(sets[name])[key] > before + SLACK[key]
     ]
+    falls += failures(irregular_sets(wavecast))
     if falls:
         raise SystemExit("\n".join(["Accuracy has fallen.", *falls]))
     print("Accuracy holds.")
@@ -162,7 +172,7 @@ def main() -> None:
         return
     sets = kernel_sets(wavecast)
     if options.check:
-        check(sets)
+        check(wavecast, sets)
     else:
         rewrite(wavecast, sets)
 

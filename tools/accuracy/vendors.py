@@ -192,6 +192,10 @@ def refit_file(wavecast: Wavecast, gpu: str, credit: str, arguments: list[str]) 
         start.write(plain)
         start.flush()
         result = wavecast("fit", *arguments, "--gpu", start.name)
+    for one in result["parameters"]:
+        # A time that beats the rated bandwidth would be withheld.
+        if one["key"].endswith("_efficiency"):
+            one["value"] = min(one["value"], 1)
     path.write_text(
         f"{plain}{MARK}, to\n# {credit}.\n"
         + "".join(
