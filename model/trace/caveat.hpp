@@ -41,7 +41,7 @@ struct Caveat {
     counts_disagree,
     // These only inform.
     idle_on_defaults,  // `subject` is the buffer.
-    unset_symbol,      // `subject` is its mangled name.
+    unset_symbol,      // `subject` is its name.
     never_reached,
     idle_threads,
   };

@@ -82,6 +82,9 @@ Trace TraceStore::trace(const CompiledKernel& compiled, const Launch& launch,
     return read_trace(*parse_document({"the cache", entry->at(0)}).find("trace")).trace;
   StoredTrace stored = {compiled.architecture, launch.grid, launch.block,
                         tracer(compiled).trace(launch, arguments, geometry, cold, chip)};
+  for (Caveat& caveat : stored.trace.caveats) {
+    if (caveat.kind == Caveat::Kind::unset_symbol) caveat.subject = short_name(caveat.subject);
+  }
   // What is quicker to trace than to read back is not kept.
   constexpr double worth_keeping = 100'000;
   if (stored.trace.effort >= worth_keeping)

@@ -3,7 +3,6 @@
 #include <filesystem>
 
 #include "report/units.hpp"
-#include "toolchain/kernel_names.hpp"
 
 namespace wavecast {
 namespace {
@@ -109,7 +108,7 @@ std::string caveat_words(const Caveat& caveat) {
       return text(
           "'{0}' steers the kernel, and is taken to hold only zeros because nothing sets it. If "
           "the host does, give its value in the launch file's [symbols].",
-          short_name(caveat.subject));
+          caveat.subject);
     case Kind::roughly_modelled:
       return text(
           "{} is executed, but only its issue is modelled. The time's range is wider for it.",

@@ -50,6 +50,7 @@ def guesses(wavecast: Wavecast, table: str) -> list[tuple[dict[str, str], Guess]
     }
     with Path(table).open() as file:
         rows = list(csv.DictReader(file))
+
     # The program prints fewer digits than the table may hold.
     def times_of(row: dict[str, str]) -> tuple[float, float, float] | None:
         near = [
