@@ -165,6 +165,8 @@ class Judge {
       if (share(fault) < decisive_share) break;
       if (part_of(fault) == Part::few_warps && part == Part::latency && limits.size() == 1)
         continue;
+      // Blocks that only add to one counter look like copies, and may well be meant to.
+      if (fault == Cause::redundant_work && limits.front() == Cause::atomic_contention) continue;
       if (share(fault) >= share(limits.front())) return fault;
       if (part_of(fault) == Part::fault && part != Part::overhead && accounts_for(fault, limits))
         return fault;

@@ -82,6 +82,7 @@ TEST_F(Source, BlocksThatAddToOneSumAreNoCopiesAndAdviceKeepsTheProblem) {
   const Report copies = started(
       "__global__ void area(int n, double* sum) { atomicAdd(sum + threadIdx.x, 1.0 / n); }");
   EXPECT_FALSE(finding_of(copies.data, "redundant_work").is_null());
+  EXPECT_EQ(copies.data["bound"].string(), "atomic_contention");
 }
 
 TEST_F(Source, InitFindsATemplateInANamespaceBesideALibrarysKernel) {

@@ -42,16 +42,10 @@ void BlockRunner::add_neighbours(const BlockResult& reference, Sampling& samplin
     sampling.neighbours[axis] =
         Sampling::Neighbour{step, run(reference.block + step * strides[axis])};
     const BlockResult& neighbour = sampling.neighbours[axis]->result;
-    // Blocks that know which they are, or that only count, may each add a share of their own to one
-    // sum.
-    const bool loads_data = std::ranges::any_of(reference.profile.streams, [&](const auto& entry) {
-      const Instruction& instruction = state_.program.code[entry.first.first];
-      return instruction.op == Op::ld && !instruction.has(Modifier::is_volatile);
-    });
-    const bool may_repeat =
-        has(&Instruction::is_atomic)
-            ? loads_data && reference.trail.turns.empty() && !state_.program.reads(indexes[axis])
-            : has(&Instruction::is_store);
+    // Blocks that know which they are may each add a share of their own to one sum.
+    const bool may_repeat = has(&Instruction::is_atomic) ? reference.trail.turns.empty() &&
+                                                               !state_.program.reads(indexes[axis])
+                                                         : has(&Instruction::is_store);
     if (!may_repeat || reference.ticket || !touch_the_same(reference, neighbour)) continue;
     const int64_t end = step > 0 ? extents[axis] - 1 : 0;
     if (touch_the_same(reference, run(reference.block + (end - at[axis]) * strides[axis])))
