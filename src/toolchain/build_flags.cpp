@@ -82,7 +82,7 @@ constexpr auto known_options = std::to_array<Options>({
 });
 
 const Options* options_named(const std::string& name) {
-  const auto* const found = std::ranges::find_if(known_options, [&](const Options& options) {
+  const auto found = std::ranges::find_if(known_options, [&](const Options& options) {
     return std::ranges::count(split(options.names, ' '), name) > 0;
   });
   return found == known_options.end() ? nullptr : &*found;

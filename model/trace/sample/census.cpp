@@ -134,7 +134,8 @@ class CensusTaker {
     for (size_t i = 0; i < strata_.size(); ++i) {
       const auto size = static_cast<uint64_t>(strata_[i].end - strata_[i].first);
       if (size > 1)
-        order.emplace_back(~uint64_t{std::bit_width(size - 1)} << 56 | mix_bits(i) >> 8, i);
+        order.emplace_back(
+            ~static_cast<uint64_t>(std::bit_width(size - 1)) << 56 | mix_bits(i) >> 8, i);
     }
     std::ranges::sort(order);
     for (const auto& [rank, i] : order) {
