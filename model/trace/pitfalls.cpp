@@ -96,9 +96,7 @@ bool later_launches_differ(LaunchState& state, const Sampling& sampling) {
   for (const auto& [key, counts] : reference.profile.streams) {
     const Instruction& instruction = state.program.code[key.first];
     const bool reads =
-        !instruction.is_store() && !instruction.results.empty() &&
-        state.flow.register_uses[state.program.register_id(instruction, instruction.results[0])] !=
-            0;
+        !instruction.is_store() && state.flow.result_uses(state.program, key.first) != 0;
     if (reads && !state.buffers[key.second].reset) steering.insert(key.second);
   }
   // A lock is given back before the launch ends.
