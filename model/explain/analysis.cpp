@@ -21,7 +21,7 @@ constexpr double rough_excess = 0.25;
 constexpr double unmeasured_error_factor = 2;
 // Other people's kernels do things that no probe does. This factor on the probes' error makes the
 // range hold four in five of the third-party launches that docs/accuracy.md lists as studied.
-constexpr double unprobed_code_factor = 1.75;
+constexpr double unprobed_code_factor = 1.5;
 // The error fades as a launch's fixed cost and the dispatcher take over its time. This power of
 // their share keeps over half of its variance until the share passes 90%.
 constexpr double plain_limit_power = 8;

@@ -15,12 +15,12 @@ void scale_counts(Phase& phase, double factor) {
     phase.instructions[pipe] *= factor;
     phase.chain[pipe] *= factor;
   }
-  for (double* count :
-       {&phase.other_instructions, &phase.wide_imads, &phase.argument_reads, &phase.fences,
-        &phase.system_fences, &phase.ordered_fences, &phase.sleeps, &phase.remote.sectors,
-        &phase.remote.atomic_sectors, &phase.remote.waits, &phase.proxy_fences,
-        &phase.waited_wavefronts, &phase.path_instructions, &phase.taken_branches,
-        &phase.fetched_instructions, &phase.register_conflicts, &phase.constant_loads})
+  for (double* count : {&phase.other_instructions, &phase.wide_imads, &phase.argument_reads,
+                        &phase.fences, &phase.system_fences, &phase.ordered_fences, &phase.sleeps,
+                        &phase.remote.sectors, &phase.remote.atomic_sectors, &phase.remote.waits,
+                        &phase.proxy_fences, &phase.waited_wavefronts, &phase.path_instructions,
+                        &phase.taken_branches, &phase.fetched_instructions,
+                        &phase.register_conflicts, &phase.constant_loads, &phase.constant_misses})
     *count *= factor;
   if (phase.scheduled_cycles) *phase.scheduled_cycles *= factor;
   for (BankedAccess& access : phase.banked) {

@@ -38,9 +38,9 @@ struct SmTiming {
   Per<Product, Parameter> tensor_speeds;
   Parameter uniform_per_clock, lsu_per_clock;
   Parameter register_conflict_cycles, taken_branch_cycles, warp_wavefront_cycles,
-      constant_load_cycles, lookup_cycles, instruction_cache_kib, fetch_cycles,
-      wide_imad_issue_cycles, branch_issue_cycles, barrier_l1_cycles, stall_softness,
-      start_softness;
+      constant_load_cycles, constant_miss_cycles, constant_fill_cycles, lookup_cycles,
+      instruction_cache_kib, fetch_cycles, wide_imad_issue_cycles, branch_issue_cycles,
+      barrier_l1_cycles, stall_softness, start_softness;
   Parameter issue_per_clock, issue_interference, other_cycles, access_cycles;
   Parameter barrier_cycles, barrier_warp_cycles, fence_ns, fence_warp_ns, fence_sm_ns,
       system_fence_factor, ordered_fence_ns, sleep_tick_ns;

@@ -44,7 +44,8 @@ Work regrouped(Work work, const MemoryGeometry& from, const MemoryGeometry& to) 
       phase.warps = warps;
       // Other vendors' register files, and their caches for constants and code, are built
       // differently.
-      phase.register_conflicts = phase.constant_loads = phase.fetched_instructions = 0;
+      phase.register_conflicts = phase.constant_loads = phase.constant_misses =
+          phase.fetched_instructions = 0;
     }
   }
   // Where a sweep skips bytes, larger sectors bring more of them. A table is no larger for it.

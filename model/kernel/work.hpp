@@ -187,6 +187,7 @@ struct Phase {
   double code_bytes = 0;            // Of those loops.
   double register_conflicts = 0;    // Issue slots lost to operands in one bank.
   double constant_loads = 0;        // By an index in a register.
+  double constant_misses = 0;       // Lines that the first constant cache lacks.
   std::optional<SourceLine> constant_source;
   double wide_imads = 0;  // For products of 64 bits.
   // Of each pipe's instructions, those that take it twice: pairs of floats, and 64-bit integers.

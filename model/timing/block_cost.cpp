@@ -118,7 +118,9 @@ void add_phase(const Gpu& gpu, const Phase& phase, std::span<const BufferTraffic
   cost.demand_ns[Resource::l1] +=
       ns * (l1_cycles + phase.barriers * phase.warps * gpu.sm.barrier_l1_cycles.value);
   cost.demand_ns[Resource::constant_cache] +=
-      ns * phase.warps * constant_lookups(phase) * gpu.sm.constant_load_cycles.value;
+      ns * phase.warps *
+      (constant_lookups(phase) * gpu.sm.constant_load_cycles.value +
+       phase.constant_misses * gpu.sm.constant_fill_cycles.value);
 
   const WaitCost waits = wait_cost(gpu, phase, traffic);
   cost.path.memory_ns += phase.repeats * waits.total_ns;
@@ -221,6 +223,7 @@ WarpCycles warp_cycles(const Gpu& gpu, const Phase& phase) {
       std::max({cycles.chain, cycles.sub_core + cycles.fetch, cycles.shared}) +
       phase.argument_reads *
           (phase.scheduled_cycles ? sm.lookup_cycles : gpu.launch.argument_cycles).value +
+      phase.constant_misses * sm.constant_miss_cycles.value +
       phase.proxy_fences * gpu.units.proxy_fence_cycles.value;
   if (phase.tensor_memory_bytes > 0)
     cycles.chain += phase.tensor_memory_bytes / gpu.units.tensor_memory_bytes_per_clock.value;

@@ -47,6 +47,7 @@ struct Caveat {
     never_reached,
     idle_threads,
     contested_claim,  // Branches depend on what an exchange finds, which other blocks change.
+    retried_atomic,   // In shared memory. `amount` is a warp's tries.
   };
   Kind kind = Kind::not_modelled;
   std::optional<SourceLine> source;
@@ -79,6 +80,6 @@ inline constexpr auto names_of<Caveat::Kind> =
                                      "counts_disagree",  "no_flow",
                                      "idle_on_defaults", "unset_symbol",
                                      "never_reached",    "idle_threads",
-                                     "contested_claim"});
+                                     "contested_claim",  "retried_atomic"});
 
 }  // namespace wavecast::internal

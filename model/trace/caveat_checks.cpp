@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "model/trace/retries.hpp"
+
 namespace wavecast::internal::trace {
 namespace {
 
@@ -41,6 +43,7 @@ Widening widening_for(const Caveat& caveat) {
     // The range holds four times in five, so it takes about half of a bound that nearly always
     // holds.
     case sampled: return {1 + caveat.amount / 2, 1 + caveat.amount / 2};
+    case retried_atomic:
     case shared_spin: return for_shared_spins;
     case warp_groups:
     case assumed_arrivals:
@@ -219,7 +222,16 @@ void note_counters(LaunchState& state, const Sampling& sampling) {
         state.reached[instruction.block])
       state.add_caveat(Caveat::Kind::shared_spin, i);
   }
-  note_claims(state, sampling.samples[sampling.reference].profile);
+  const Profile& profile = sampling.samples[sampling.reference].profile;
+  note_claims(state, profile);
+  for (const auto& [index, counts] : profile.retries) {
+    // Judgements: enough retries to be worth changing the code for.
+    constexpr double notable_tries = 2;
+    constexpr double notable_share = 0.02;
+    const double tries = mean_tries(profile, index, static_cast<double>(state.warps()));
+    if (tries >= notable_tries && counts.requests * tries > notable_share * profile.length)
+      state.add_caveat(Caveat::Kind::retried_atomic, index, "", tries);
+  }
 }
 
 void note_unset_symbols(LaunchState& state, const Arguments& arguments) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "model/trace/retries.hpp"
+
 namespace wavecast::internal::trace {
 
 Totals totals_of(const PhaseInputs& inputs, const Profile& profile,
@@ -28,6 +30,7 @@ Totals totals_of(const PhaseInputs& inputs, const Profile& profile,
       slowest[block] += visits.slowest;
   }
   count_routines_by_warps(listing, totals.warps, totals.frequencies);
+  count_retries(listing, profile, static_cast<double>(inputs.state.warps()), totals.frequencies);
   totals.active = find_active_shares(program, listing, totals.frequencies, profile);
   std::vector<double> counts;
   std::vector<double> wavefronts(listing.code.size());

@@ -48,6 +48,11 @@ class PhaseBuilder {
     for (size_t block = 0; block < totals_.frequencies.size(); ++block) add_path(block);
     for (const auto& [branch, count] : profile_.divergences)
       phase_.taken_branches += jumps_per_divergence * count * share_of(branch);
+    for (const auto& [load, count] : profile_.constant_misses) {
+      phase_.constant_misses += count * share_of(load);
+      if (!phase_.constant_source && share_of(load) > 0)
+        phase_.constant_source = program_.source_of(load);
+    }
     add_ptx_counts();
     add_exchanges();
     phase_.awaits_each_product = is_serialized();

@@ -101,6 +101,11 @@ std::string caveat_words(const Caveat& caveat) {
     case Kind::assumed_predecessors:
       return "blocks wait here for earlier ones. Those are taken to have finished after a few "
              "tries, and the time's range is wider for it.";
+    case Kind::retried_atomic:
+      return text(
+          "shared memory has no instruction for this atomic, so it is a loop, which a warp goes "
+          "round about {:.0f} times. Sum within the warp first, or use 32-bit integers.",
+          caveat.amount);
     case Kind::carried_state:
       return "this loop is too long to follow, and a value that it carries from round to round "
              "decides how long other loops run. The time's range is wider for it.";

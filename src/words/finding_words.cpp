@@ -118,7 +118,8 @@ struct FindingWords {
   std::string constant_throughput() const {
     return text(
         "Constant memory is read by an index that is not known when compiling, and an SM serves "
-        "one address in {} cycles. Copy the table to shared memory or, if the index is a loop's "
+        "one address in {} cycles, or fewer from a table of over 2 KiB. Copy the table to shared "
+        "memory or, if the index is a loop's "
         "counter, unroll the loop.",
         amount_words(gpu.sm.constant_load_cycles.value));
   }

@@ -227,6 +227,11 @@ struct Instruction {
     return op == Op::atom && (has(Modifier::cas) || has(Modifier::exch) || has(Modifier::bit_or) ||
                               has(Modifier::bit_and));
   }
+  // An atomic that shared memory has no instruction for.
+  bool is_retried_in_shared() const {
+    return is_atomic() && !has(Modifier::cas) && !has(Modifier::exch) &&
+           (type().is_float() || type().bits == 64);
+  }
   // It may see what other threads write meanwhile.
   bool is_synchronizing() const {
     return is_atomic() || has(Modifier::is_volatile) || has(Modifier::acquire) ||

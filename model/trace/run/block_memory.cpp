@@ -211,6 +211,9 @@ void BlockMemory::record(const WarpAccess& access, const Part& part) {
   const bool summed = !instruction.type().is_float() && !instruction.has(Modifier::cas) &&
                       (one_address || counts_lanes);
   if (instruction.is_atomic() && !summed) request.collisions = Request::Collisions::queue;
+  request.works_on_half_sectors =
+      instruction.has(Modifier::cas) || instruction.type().kind == Type::Kind::f64;
+  const size_t warp = access.first_thread / warp_lanes;
   effort_ += effort_of::recording;
   if (part.space == Space::global) {
     const auto sectors = static_cast<double>(recorder_.record_global(request, time_of(access)));
@@ -219,12 +222,16 @@ void BlockMemory::record(const WarpAccess& access, const Part& part) {
     locks_.note_access(access.first_thread, instruction, part.addresses, part.mask, access.clocks);
   } else if (part.is_remote) {
     recorder_.record_remote(request);
+  } else if (part.space == Space::shared && instruction.is_retried_in_shared()) {
+    request.collisions = Request::Collisions::merge;
+    recorder_.record_retried(request, warp);
   } else if (part.space == Space::shared) {
     request.by_rows = !instruction.is_plain_access();
     request.bytes = std::max<uint32_t>(request.bytes, state_.sass_bytes[access.instruction]);
     recorder_.record_shared(request);
   } else if (part.space == Space::constant) {
     recorder_.record_constant(request);
+    if (instruction.input(0).is_register()) recorder_.record_constant_misses(request, warp);
   } else if (part.space == Space::local) {
     recorder_.record_local(request);
   }

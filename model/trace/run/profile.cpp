@@ -31,10 +31,15 @@ void add_to(Profile& sum, const Profile& part, double weight) {
       sum.wavefronts[key].*field += weight * counts.*field;
   }
   for (const auto& [branch, lanes] : part.idle_lanes) sum.idle_lanes[branch] += weight * lanes;
-  for (const auto counts :
-       {&Profile::divergences, &Profile::remote_sectors, &Profile::grid_barriers}) {
+  for (const auto counts : {&Profile::divergences, &Profile::remote_sectors,
+                            &Profile::grid_barriers, &Profile::constant_misses}) {
     for (const auto& [instruction, count] : part.*counts)
       (sum.*counts)[instruction] += weight * count;
+  }
+  for (const auto& [instruction, counts] : part.retries) {
+    for (const auto field : {&RetryCounts::requests, &RetryCounts::tries, &RetryCounts::compared,
+                             &RetryCounts::rivals})
+      sum.retries[instruction].*field += weight * counts.*field;
   }
   for (const auto& [instruction, pauses] : part.pauses) {
     sum.pauses[instruction].count += weight * pauses.count;

@@ -41,6 +41,14 @@ struct WavefrontCounts {
   double ideal_wavefronts = 0;
 };
 
+// Of an atomic in shared memory that is a loop round a compare-and-swap.
+struct RetryCounts {
+  double requests = 0;
+  double tries = 0;     // That a warp would need on its own.
+  double compared = 0;  // Requests that came after one of another warp.
+  double rivals = 0;    // That warp's lanes on the word of an average lane of this one.
+};
+
 // An instruction, and the space that it went to. Ordered by the spaces' addresses.
 struct AccessKey {
   uint32_t instruction;
@@ -76,10 +84,12 @@ struct Profile {
   std::map<uint32_t, double>
       idle_lanes;                     // Times instructions, by the branch at which they diverged.
   double instructions = 0;            // PTX instructions of all warps.
-  std::map<uint32_t, Pauses> pauses;  // By instruction, as are the next three.
+  std::map<uint32_t, Pauses> pauses;  // By instruction, as are the next five.
   std::map<uint32_t, double> divergences;
   std::map<uint32_t, double> remote_sectors;  // In other blocks' shared memory.
   std::map<uint32_t, double> grid_barriers;
+  std::map<uint32_t, double> constant_misses;
+  std::map<uint32_t, RetryCounts> retries;
   // A rough measure of time: instructions, with accesses to global memory and sleeps counted as
   // long.
   double length = 0;

@@ -11,6 +11,10 @@ namespace {
 constexpr size_t banks = 32;
 constexpr uint32_t bank_bytes = 4;
 constexpr size_t fewest_lanes_per_wavefront = 8;  // Of 16-byte accesses.
+// The first constant cache, as Jia and others measured it from Kepler to Turing, and our probes on
+// Hopper.
+constexpr int constant_line_shift = 6;
+constexpr size_t constant_cache_lines = 32;
 
 // The rest are judgements. DRAM keeps a burst or a page in use for longer than warps are together.
 constexpr double together_in_dram_sectors = 4 * together_sectors;
@@ -268,7 +272,9 @@ size_t Recorder::record_global(const Request& request, const AccessTime& now) {
   if (request.is_atomic) {
     const bool queues = request.collisions == Request::Collisions::queue;
     for_each_atomic_sector(
-        addresses, sector_shift_, queues, [&](uint64_t sector, size_t operations) {
+        addresses, sector_shift_ - (request.works_on_half_sectors ? 1 : 0), queues,
+        [&](uint64_t part, size_t operations) {
+          const uint64_t sector = part >> sector_shift_ << sector_shift_;
           add(counts.sums.atomic_sector_ops, operations);
           if (footprint.atomics.size() < max_remembered_atomics)
             footprint.atomics.push_back(
@@ -293,16 +299,16 @@ size_t Recorder::record_global(const Request& request, const AccessTime& now) {
   return sectors;
 }
 
-void Recorder::add_wavefronts(const Request& request, Space space, size_t wavefronts,
+void Recorder::add_wavefronts(const Request& request, Space space, double wavefronts,
                               size_t least) {
   WavefrontCounts& counts = profile_.wavefronts[{request.instruction, space}];
   counts.requests += request.weight;
-  counts.wavefronts += request.weight * static_cast<double>(wavefronts);
+  counts.wavefronts += request.weight * wavefronts;
   counts.ideal_wavefronts += request.weight * static_cast<double>(least);
 }
 
 // Wide accesses go half or a quarter of a warp at a time, or twice that if lanes ask in pairs.
-void Recorder::record_shared(const Request& request) {
+std::pair<size_t, size_t> Recorder::shared_wavefronts(const Request& request) {
   const bool queues = request.collisions == Request::Collisions::queue;
   size_t lanes = std::clamp<size_t>(banks * bank_bytes / request.bytes, fewest_lanes_per_wavefront,
                                     warp_lanes);
@@ -317,13 +323,57 @@ void Recorder::record_shared(const Request& request) {
     wavefronts += fullest_bank(request.addresses, group, request.bytes, queues);
     least += group != 0 ? 1 : 0;
   }
-  add_wavefronts(request, Space::shared, wavefronts, least);
+  return {wavefronts, least};
+}
+
+void Recorder::record_shared(const Request& request) {
+  const auto [wavefronts, least] = shared_wavefronts(request);
+  add_wavefronts(request, Space::shared, static_cast<double>(wavefronts), least);
+}
+
+void Recorder::record_retried(const Request& request, size_t warp) {
+  // Lanes leave as they get through, so the conflicts of an average try are half the first's.
+  const auto [wavefronts, least] = shared_wavefronts(request);
+  add_wavefronts(request, Space::shared, static_cast<double>(wavefronts + least) / 2, least);
+  RetryCounts& counts = profile_.retries[request.instruction];
+  counts.requests += request.weight;
+  counts.tries += request.weight * static_cast<double>(fullest_bank(request.addresses, request.mask,
+                                                                    request.bytes, true));
+  Addresses addresses(request.addresses, request.mask);
+  Retried& last = last_retried_[request.instruction];
+  if (!last.addresses.empty() && last.warp != warp) {
+    double pairs = 0;
+    for (const uint64_t address : addresses.all())
+      pairs += static_cast<double>(std::ranges::count(last.addresses, address));
+    counts.compared += request.weight;
+    counts.rivals += request.weight * pairs / static_cast<double>(addresses.count);
+  }
+  last.warp = warp;
+  last.addresses.assign(addresses.all().begin(), addresses.all().end());
+}
+
+void Recorder::record_constant_misses(const Request& request, size_t warp) {
+  Addresses addresses(request.addresses, request.mask);
+  addresses.sort();
+  lowest_constant_ = std::min(lowest_constant_, addresses.all().front());
+  highest_constant_ = std::max(highest_constant_, addresses.all().back());
+  // A table that fits is there already, from other warps.
+  if ((highest_constant_ - lowest_constant_) >> constant_line_shift < constant_cache_lines) return;
+  std::vector<uint64_t>& lines = constant_lines_[warp];
+  for (const uint64_t address : addresses.all()) {
+    const uint64_t line = address >> constant_line_shift;
+    if (!lines.empty() && lines.back() == line) continue;
+    if (std::erase(lines, line) == 0)
+      profile_.constant_misses[request.instruction] += request.weight;
+    if (lines.size() == constant_cache_lines) lines.erase(lines.begin());
+    lines.push_back(line);
+  }
 }
 
 void Recorder::record_constant(const Request& request) {
   Addresses addresses(request.addresses, request.mask);
   addresses.sort();
-  add_wavefronts(request, Space::constant, addresses.distinct(0), 1);
+  add_wavefronts(request, Space::constant, static_cast<double>(addresses.distinct(0)), 1);
 }
 
 // The threads of a warp interleave their local memory word by word.
@@ -335,7 +385,7 @@ void Recorder::record_local(const Request& request) {
   });
   Addresses addresses(sectors, request.mask);
   addresses.sort();
-  add_wavefronts(request, Space::local, addresses.distinct(0),
+  add_wavefronts(request, Space::local, static_cast<double>(addresses.distinct(0)),
                  (addresses.count + lanes_per_sector - 1) / lanes_per_sector);
 }
 

@@ -18,6 +18,7 @@ struct Request {
   enum class Collisions { merge, queue } collisions = Collisions::merge;  // Lanes on one address.
   bool by_rows = false;  // A matrix load, whose rows of eight lanes never share a wavefront.
   bool is_atomic = false;
+  bool works_on_half_sectors = false;  // An atomic that L2 does 16 bytes at a time.
 };
 
 struct AccessTime : Moment {
@@ -40,7 +41,10 @@ class Recorder {
                      size_t receivers, const AccessTime& now);
   void record_remote(const Request& request);
   void record_shared(const Request& request);
+  void record_retried(const Request& request, size_t warp);
   void record_constant(const Request& request);
+  // For a load whose address is in a register.
+  void record_constant_misses(const Request& request, size_t warp);
   void record_local(const Request& request);
 
  private:
@@ -50,7 +54,9 @@ class Recorder {
   StreamFootprint& footprint_of(const StreamKey& key, uint64_t address, const AccessTime& now);
   void open_place(StreamCounts& counts, uint64_t address, double weight, const AccessTime& now);
   void fetch(StreamCounts& counts, uint64_t sector, double weight, const AccessTime& now);
-  void add_wavefronts(const Request& request, Space space, size_t wavefronts, size_t least);
+  // With the fewest that it could take.
+  static std::pair<size_t, size_t> shared_wavefronts(const Request& request);
+  void add_wavefronts(const Request& request, Space space, double wavefronts, size_t least);
 
   int sector_shift_;
   int burst_shift_;
@@ -63,6 +69,14 @@ class Recorder {
   SectorHistory history_;
   FlatMap<Moment> last_in_page_;
   FlatMap<double> last_opened_;  // By place.
+  struct Retried {
+    size_t warp = 0;
+    std::vector<uint64_t> addresses;
+  };
+  std::map<uint32_t, Retried> last_retried_;                // By instruction.
+  std::map<size_t, std::vector<uint64_t>> constant_lines_;  // By warp, the latest last.
+  uint64_t lowest_constant_ = UINT64_MAX;
+  uint64_t highest_constant_ = 0;
 };
 
 }  // namespace wavecast::internal::trace

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "model/trace/compute/fragment.hpp"
 
@@ -187,9 +188,10 @@ class ConstraintFinder {
     return found;
   }
 
-  // Integer arithmetic is merged and split freely. The line with the most copies has lost fewest.
+  // Integer arithmetic is merged and split freely. The line with the most copies has lost fewest,
+  // but an odd one may have gained some, so the widest quarter are passed over.
   std::vector<CountConstraint> rough_constraints(uint32_t block) const {
-    CountConstraint widest = {{}, 0, most_copied_weights.shortfall, most_copied_weights.excess};
+    std::vector<std::map<uint32_t, double>> candidates;
     CountConstraint present = {{}, 0, presence_weights.shortfall, presence_weights.excess};
     for (uint32_t i = program_.blocks[block].first; i < program_.blocks[block].end; ++i) {
       const Instruction& instruction = program_.code[i];
@@ -207,16 +209,19 @@ class ConstraintFinder {
       const bool expands = is_one_of(instruction.op, Op::div, Op::rem, Op::mov) ||
                            instruction.type().bits == 64 || !instruction.is_computation() ||
                            instruction.op_class() == OpClass::matrix;
-      for (const auto& [opcode, copies] : by_opcode) {
-        if (!expands && sum_of(copies) > sum_of(widest.copies)) widest.copies = copies;
-      }
+      if (expands || by_opcode.empty()) continue;
+      candidates.push_back(std::ranges::max(by_opcode | std::views::values, {}, sum_of));
     }
+    std::ranges::stable_sort(candidates, std::greater(), sum_of);
+    if (!candidates.empty())
+      return {{candidates[(candidates.size() + 1) / 4], 0, most_copied_weights.shortfall,
+               most_copied_weights.excess}};
     // A call cuts one copy into two blocks.
     for (const auto& [at, copies] : std::map(present.copies)) {
       if (listing_.code[listing_.blocks[at].end - 1].role == Role::call)
         present.copies.erase(at + 1);
     }
-    return {widest.copies.empty() ? present : widest};
+    return {present};
   }
 
   // An unrolled loop is a cascade, and its widest copy takes only whole multiples of its width.

@@ -146,6 +146,7 @@ void fields(auto& field, Phase& phase) {
   field("code_bytes", phase.code_bytes, omissible);
   field("register_conflicts", phase.register_conflicts, omissible);
   field("constant_loads", phase.constant_loads, omissible);
+  field("constant_misses", phase.constant_misses, omissible);
   field("constant_source", phase.constant_source);
   field("waits", phase.waits);
   field("products", phase.products, omissible);

@@ -52,6 +52,35 @@ TEST_F(Effects, IndexedConstantsAreServedOneAddressAtATime) {
   EXPECT_NEAR(time_us("constants", "threads=1024 spread=4") / number_of(data["time_us"]), 4, 0.3);
 }
 
+TEST_F(Effects, ATableThatOutgrowsTheConstantCacheIsSlowerAndOneThatFitsIsNot) {
+  const double small_us = time_us("tables", "words=256");
+  EXPECT_NEAR(time_us("tables", "words=512") / small_us, 1, 0.01);
+  EXPECT_NEAR(time_us("tables", "words=4096") / small_us, 1.5, 0.15);
+}
+
+TEST_F(Effects, AFloatSumInSharedMemoryIsTriedOnceForEachLaneOnItsWord) {
+  const Value one_word = analysis("shared_sums", "threads=32 scattered=0 words=1");
+  ASSERT_EQ(one_word["warnings"].size(), 1U);
+  EXPECT_TRUE(contains(one_word["warnings"][0].string(), "about 32 times"));
+  EXPECT_GT(number_of(one_word["time_us"]),
+            10 * time_us("shared_sums", "threads=32 scattered=0 words=32"));
+  EXPECT_EQ(analysis("shared_sums", "threads=32 scattered=0 words=32")["warnings"].size(), 0U);
+  EXPECT_EQ(analysis("shared_sums", "words=1 floats=0")["warnings"].size(), 0U);
+}
+
+TEST_F(Effects, ACompareAndSwapTakesASectorInTwoHalves) {
+  const std::string one_line = "spread=1 words=32 rounds=32 ";
+  EXPECT_NEAR(time_us("global_sums", one_line + "kind=3") / time_us("global_sums", one_line), 2, 0.05);
+}
+
+// The assembler labels two multiply-adds of this loop with one line, as if it had unrolled it.
+TEST_F(Effects, OneLineThatBecomesTwoInstructionsDoesNotHalveItsLoop) {
+  const auto instructions = [](const std::string& params) {
+    return number_of(analysis("shared_sums", "threads=32 words=1 " + params)["counts"]["warp_instructions"]);
+  };
+  EXPECT_NEAR(instructions("scattered=1") / instructions("scattered=0"), 1, 0.05);
+}
+
 TEST_F(Effects, ABlockReadsItsOwnWritesBackFromTheCache) {
   const Value counts = analysis("rereads", "writes=1 kib=64 laps=64")["counts"];
   EXPECT_GT(number_of(counts["dram_write_bytes"]), 500e6);
