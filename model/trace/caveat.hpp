@@ -48,6 +48,7 @@ struct Caveat {
     idle_threads,
     contested_claim,  // Branches depend on what an exchange finds, which other blocks change.
     retried_atomic,   // In shared memory. `amount` is a warp's tries.
+    slow_path,        // Of a division or a root. `amount` is the share of warps that take it.
   };
   Kind kind = Kind::not_modelled;
   std::optional<SourceLine> source;
@@ -80,6 +81,7 @@ inline constexpr auto names_of<Caveat::Kind> =
                                      "counts_disagree",  "no_flow",
                                      "idle_on_defaults", "unset_symbol",
                                      "never_reached",    "idle_threads",
-                                     "contested_claim",  "retried_atomic"});
+                                     "contested_claim",  "retried_atomic",
+                                     "slow_path"});
 
 }  // namespace wavecast::internal

@@ -33,6 +33,7 @@ constexpr Widening for_divergent_loops = {1, 1.25};
 Widening widening_for(const Caveat& caveat) {
   using enum Caveat::Kind;
   switch (caveat.kind) {
+    case slow_path:  // Its shortest way through was costed.
     case roughly_modelled: return for_unknown_arithmetic;
     case guessed_loop:
     case settling_swap: return {caveat.amount, 1};

@@ -444,8 +444,8 @@ ClassWork work_along(const PhaseInputs& inputs, const Profile& profile,
 ClassWork work_of(const PhaseInputs& inputs, const Profile& profile,
                   const std::optional<Roles>& roles) {
   const Program& program = inputs.state.program;
-  std::vector<BlockFrequency> frequencies =
-      find_block_frequencies(program, inputs.listing, profile.threads);
+  std::vector<BlockFrequency> frequencies = find_block_frequencies(
+      program, inputs.listing, profile.threads, inputs.state.slow_path_shares);
   std::optional<Caveat> caveat =
       frequencies.empty() ? Caveat{Caveat::Kind::no_flow}
                           : compare_counts(program, inputs.listing, frequencies, profile.threads);

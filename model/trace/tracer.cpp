@@ -5,6 +5,7 @@
 #include "model/trace/caveat_checks.hpp"
 #include "model/trace/classes.hpp"
 #include "model/trace/contention.hpp"
+#include "model/trace/slow_paths.hpp"
 
 namespace wavecast::internal {
 namespace {
@@ -110,6 +111,7 @@ Trace Tracer::trace(LaunchState& state, const Arguments& arguments, bool first_l
     note_counters(state, sampling);
     note_unset_symbols(state, arguments);
     note_sampling_error(state, sampling);
+    find_slow_paths(state, arguments, sampling.samples[sampling.reference].block);
     result.work = assemble_work(state, sampling, listing_, set_);
     result.work->serial_sections = find_serial_sections(state, sampling);
     widen(*result.work, state);

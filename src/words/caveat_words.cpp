@@ -106,6 +106,12 @@ std::string caveat_words(const Caveat& caveat) {
           "shared memory has no instruction for this atomic, so it is a loop, which a warp goes "
           "round about {:.0f} times. Sum within the warp first, or use 32-bit integers.",
           caveat.amount);
+    case Kind::slow_path:
+      return text(
+          "{} of the kernel's divisions and roots, such as this, meet a zero or an extreme value "
+          "and take a slow path. "
+          "If the real data has none, change the fills.",
+          percent_words(caveat.amount));
     case Kind::carried_state:
       return "this loop is too long to follow, and a value that it carries from round to round "
              "decides how long other loops run. The time's range is wider for it.";

@@ -238,6 +238,10 @@ struct Instruction {
            has(Modifier::relaxed);
   }
   bool is_integer_division() const { return is_one_of(op, Op::div, Op::rem) && !type().is_float(); }
+  bool has_slow_path() const {
+    return is_one_of(op, Op::div, Op::sqrt, Op::rcp) && type().is_float() && type().bits >= 32 &&
+           !has(Modifier::approx) && !has(Modifier::full);
+  }
   bool takes_carry() const { return is_one_of(op, Op::addc, Op::subc, Op::madc); }
   // It only reads and writes registers.
   bool is_computation() const {

@@ -54,6 +54,13 @@ struct LaunchState {
   bool has_warp_groups = false;                 // Some warps met at a barrier while others went on.
   // By buffer: the last value that the first block stores there for others to wait on.
   std::optional<std::map<size_t, std::vector<std::byte>>> published;
+  // By instruction: warps that ran a division or a root, and those that took its slow path.
+  struct SlowPathCounts {
+    double all = 0;
+    double slow = 0;
+  };
+  std::map<uint32_t, SlowPathCounts> slow_path_counts;  // Only an exact run has them.
+  std::map<uint32_t, double> slow_path_shares;
   std::vector<Caveat> caveats;
   size_t touch_room = 1'500'000;  // First touches that may still be kept. A judgement.
   double effort = 0;              // In units of about one simple instruction.

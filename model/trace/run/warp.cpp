@@ -4,6 +4,7 @@
 
 #include "model/support/hash.hpp"
 #include "model/support/math.hpp"
+#include "model/trace/compute/float_format.hpp"
 #include "model/trace/run/block.hpp"
 
 namespace wavecast::internal::trace {
@@ -35,6 +36,18 @@ Caveat::Kind consequence_of(const Instruction& instruction, bool is_in_slice) {
   const bool only_computes = instruction.addresses == 0 && !instruction.results.empty() &&
                              instruction.name.find("mma") == std::string::npos;
   return only_computes ? Caveat::Kind::roughly_modelled : Caveat::Kind::not_modelled;
+}
+
+bool takes_slow_path(const Step& step) {
+  const Type type = step.instruction.type();
+  bool is_slow = false;
+  for (size_t input = 0; input < step.instruction.inputs.size(); ++input) {
+    for_each_lane(step.mask, [&](size_t lane) {
+      const double value = decode_float(step.in(input)[lane], type);
+      is_slow |= !std::isfinite(value) || std::abs(value) < least_normal(type);
+    });
+  }
+  return is_slow;
 }
 
 }  // namespace
@@ -212,6 +225,11 @@ void Warp::execute(uint32_t index, LaneMask mask) {
   };
   if (records_ && (instruction.is_device_fence() || instruction.op == Op::proxy_fence))
     block_.profile.pauses[index].count += weight_;
+  if (state_.exact && instruction.has_slow_path()) {
+    LaunchState::SlowPathCounts& counts = state_.slow_path_counts[index];
+    ++counts.all;
+    counts.slow += takes_slow_path(step) ? 1 : 0;
+  }
   double effort = instruction.type().is_float() || !instruction.is_per_lane()
                       ? effort_of::slow_instruction
                       : effort_of::instruction;

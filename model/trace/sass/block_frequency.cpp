@@ -204,8 +204,9 @@ uint32_t ptx_block_for(const Program& program, const Listing& listing, const Sas
 
 }  // namespace
 
-std::vector<BlockFrequency> find_block_frequencies(const Program& program, const Listing& listing,
-                                                   const std::vector<double>& threads) {
+std::vector<BlockFrequency> find_block_frequencies(
+    const Program& program, const Listing& listing, const std::vector<double>& threads,
+    const std::map<uint32_t, double>& slow_path_shares) {
   std::vector<BlockFrequency> frequencies(listing.blocks.size());
   for (size_t i = listing.decoded_blocks; i < frequencies.size(); ++i) {
     const BasicBlock& block = program.blocks[listing.blocks[i].ptx_block];
@@ -219,8 +220,8 @@ std::vector<BlockFrequency> find_block_frequencies(const Program& program, const
   std::vector<double> per_thread = threads;
   for (double& count : per_thread) count /= threads[0];
   const std::vector<Edge> edges = Graph(listing).live_edges();
-  const std::vector<double> amounts =
-      solve_edges(listing, edges, find_count_constraints(program, listing, per_thread));
+  const std::vector<double> amounts = solve_edges(
+      listing, edges, find_count_constraints(program, listing, per_thread, slow_path_shares));
   if (amounts.empty()) return {};
   constexpr double negligible = 1e-5;  // What the solver may leave on an edge that is not taken.
   const bool has_handovers = program.has_any(std::mem_fn(&Instruction::is_handover));

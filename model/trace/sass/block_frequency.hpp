@@ -16,8 +16,9 @@ struct BlockFrequency {
 };
 
 // By SASS block. `threads` is how often threads entered each PTX block. Empty if no flow was found.
-std::vector<BlockFrequency> find_block_frequencies(const Program& program, const Listing& listing,
-                                                   const std::vector<double>& threads);
+std::vector<BlockFrequency> find_block_frequencies(
+    const Program& program, const Listing& listing, const std::vector<double>& threads,
+    const std::map<uint32_t, double>& slow_path_shares = {});
 
 // A routine of the assembler's own, such as a long division, has no PTX. It runs once for each warp
 // that calls it, and its callers may differ in their active lanes. `warps` is by PTX block.

@@ -91,6 +91,15 @@ class ConstraintFinder {
     }
   }
 
+  void add_slow_path(uint32_t index, double share) {
+    CountConstraint calls = {{}, share * threads_[program_.code[index].block], fusible_weight, 0};
+    for (const Labelled& labelled : labelled_[index]) {
+      if (labelled.instruction->role == Role::call && !labelled.instruction->is_conditional)
+        calls.copies[labelled.block] = 1;
+    }
+    add(calls);
+  }
+
   std::vector<CountConstraint> find() {
     std::map<uint32_t, CountConstraint> surest_in_loop;
     for (uint32_t block = 0; block < program_.blocks.size(); ++block) {
@@ -255,9 +264,13 @@ class ConstraintFinder {
 
 }  // namespace
 
-std::vector<CountConstraint> find_count_constraints(const Program& program, const Listing& listing,
-                                                    const std::vector<double>& threads) {
-  return ConstraintFinder(program, listing, threads).find();
+std::vector<CountConstraint> find_count_constraints(
+    const Program& program, const Listing& listing, const std::vector<double>& threads,
+    const std::map<uint32_t, double>& slow_path_shares) {
+  ConstraintFinder finder(program, listing, threads);
+  for (const auto& [instruction, share] : slow_path_shares)
+    finder.add_slow_path(instruction, share);
+  return finder.find();
 }
 
 }  // namespace wavecast::internal::trace

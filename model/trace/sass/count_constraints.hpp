@@ -15,7 +15,8 @@ struct CountConstraint {
 };
 
 // `threads` is how often threads entered each PTX block.
-std::vector<CountConstraint> find_count_constraints(const Program& program, const Listing& listing,
-                                                    const std::vector<double>& threads);
+std::vector<CountConstraint> find_count_constraints(
+    const Program& program, const Listing& listing, const std::vector<double>& threads,
+    const std::map<uint32_t, double>& slow_path_shares);
 
 }  // namespace wavecast::internal::trace

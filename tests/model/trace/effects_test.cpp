@@ -68,15 +68,33 @@ TEST_F(Effects, AFloatSumInSharedMemoryIsTriedOnceForEachLaneOnItsWord) {
   EXPECT_EQ(analysis("shared_sums", "words=1 floats=0")["warnings"].size(), 0U);
 }
 
+TEST_F(Effects, DividingAZeroTakesTheSlowPathForTheWholeWarp) {
+  const auto of = [](const std::string& params) {
+    return analysis("../slow_paths/slow_paths", params);
+  };
+  const Value ordinary = of("rare=2");
+  const Value zeros = of("rare=0 lanes=1");
+  EXPECT_EQ(ordinary["warnings"].size(), 0U);
+  ASSERT_EQ(zeros["warnings"].size(), 1U);
+  EXPECT_TRUE(contains(zeros["warnings"][0].string(), "100% of the kernel's divisions"));
+  const double extra_us = number_of(zeros["time_us"]) - number_of(ordinary["time_us"]);
+  EXPECT_GT(extra_us, number_of(ordinary["time_us"]));
+  EXPECT_NEAR(
+      (number_of(of("rare=0 period=4")["time_us"]) - number_of(ordinary["time_us"])) / extra_us,
+      0.25, 0.03);
+}
+
 TEST_F(Effects, ACompareAndSwapTakesASectorInTwoHalves) {
   const std::string one_line = "spread=1 words=32 rounds=32 ";
-  EXPECT_NEAR(time_us("global_sums", one_line + "kind=3") / time_us("global_sums", one_line), 2, 0.05);
+  EXPECT_NEAR(time_us("global_sums", one_line + "kind=3") / time_us("global_sums", one_line), 2,
+              0.05);
 }
 
 // The assembler labels two multiply-adds of this loop with one line, as if it had unrolled it.
 TEST_F(Effects, OneLineThatBecomesTwoInstructionsDoesNotHalveItsLoop) {
   const auto instructions = [](const std::string& params) {
-    return number_of(analysis("shared_sums", "threads=32 words=1 " + params)["counts"]["warp_instructions"]);
+    return number_of(
+        analysis("shared_sums", "threads=32 words=1 " + params)["counts"]["warp_instructions"]);
   };
   EXPECT_NEAR(instructions("scattered=1") / instructions("scattered=0"), 1, 0.05);
 }
