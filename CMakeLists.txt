@@ -35,7 +35,7 @@ target_compile_options(wavecast-options INTERFACE
   -ffp-contract=off)
 
 add_library(wavecast-commands STATIC)
-wavecast_embed_data(wavecast-commands "${PROJECT_SOURCE_DIR}")
+wavecast_embed_data(wavecast-commands "${PROJECT_SOURCE_DIR}" src/runtime/*pp measure/capture/*pp)
 # Programs carry the libraries within them. Shared objects load the system's.
 target_link_libraries(wavecast-commands PUBLIC wavecast-options ${CMAKE_DL_LIBS}
   INTERFACE "$<IF:$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>,${STATIC_LIBRARIES},${SHARED_LIBRARIES}>")
@@ -51,7 +51,11 @@ function(wavecast_add_part part level)
   target_sources(wavecast-commands PRIVATE $<TARGET_OBJECTS:${part}>)
 endfunction()
 wavecast_add_part(wavecast-hot -O2 ${WAVECAST_HOT_FOLDERS})
-wavecast_add_part(wavecast-warm -O1 ${WAVECAST_WARM_FOLDERS})
+wavecast_add_part(wavecast-warm -O1 ${WAVECAST_WARM_FOLDERS} ${WAVECAST_RECORDING_FOLDERS})
+wavecast_add_folders(wavecast-hot ${WAVECAST_VECTOR_FOLDERS})
+# With no errno or traps to keep, roots and choices between floats vectorise.
+set_source_files_properties(model/execute/lanewise.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
+  COMPILE_OPTIONS "-fno-math-errno;-fno-trapping-math")
 wavecast_add_part(wavecast-cold -Og ${WAVECAST_COLD_FOLDERS})
 target_sources(wavecast-cold PRIVATE measure/no_cuda.cpp measure/stability.cpp measure/survey.cpp)
 # These read and write JSON of hundreds of megabytes.
@@ -64,6 +68,13 @@ if(WAVECAST_HAS_CUDA)
   target_sources(wavecast-commands PRIVATE "${PROJECT_BINARY_DIR}/probe_image.S")
   target_include_directories(wavecast-cold SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   target_compile_definitions(wavecast-cold PRIVATE WAVECAST_HAS_CUDA)
+  # `record` compiles these itself, for the user's toolkit. This target is for the checks.
+  add_library(wavecast-loaded OBJECT EXCLUDE_FROM_ALL)
+  wavecast_add_folders(wavecast-loaded src/runtime measure/capture)
+  set_target_properties(wavecast-loaded PROPERTIES CXX_STANDARD 17)
+  target_include_directories(wavecast-loaded SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  target_compile_options(wavecast-loaded PRIVATE -Wno-deprecated-declarations)
+  target_link_libraries(wavecast-loaded PRIVATE wavecast-options)
 endif()
 
 # With only libc to load, a program starts at once and runs on a GPU machine that has nothing installed.

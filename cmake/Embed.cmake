@@ -1,12 +1,14 @@
-# Compiles the files of data/ into a target, so that it finds them anywhere.
+# Compiles the files of data/ into a target, so that it finds them anywhere. Further arguments are
+# patterns of sources that the program compiles itself.
 function(wavecast_embed_data target root)
-  file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE "${root}/data"
-    "${root}/data/*.toml" "${root}/data/*.csv" "${root}/data/*.css" "${root}/data/*.cu")
-  list(TRANSFORM files PREPEND "${root}/data/" OUTPUT_VARIABLE paths)
+  set(patterns data/*.toml data/*.csv data/*.css data/*.cu ${ARGN})
+  list(TRANSFORM patterns PREPEND "${root}/")
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE "${root}" ${patterns})
+  list(TRANSFORM files PREPEND "${root}/" OUTPUT_VARIABLE paths)
   set(output "${CMAKE_CURRENT_BINARY_DIR}/embedded_files.cpp")
   add_custom_command(
     OUTPUT "${output}"
-    COMMAND "${CMAKE_COMMAND}" "-DROOT=${root}/data" "-DFILES=${files}" "-DOUTPUT=${output}"
+    COMMAND "${CMAKE_COMMAND}" "-DROOT=${root}" "-DFILES=${files}" "-DOUTPUT=${output}"
             -P "${root}/cmake/embed_data.cmake"
     DEPENDS ${paths} "${root}/cmake/embed_data.cmake"
     COMMENT "Embedding data/"

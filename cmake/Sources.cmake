@@ -13,6 +13,9 @@ set(WAVECAST_WARM_FOLDERS model/support model/gpu model/kernel model/trace model
   src/text src/importers src/formats)
 # Cold: what runs once for each command.
 set(WAVECAST_COLD_FOLDERS measure/probes src/system src/toolchain src/words src/render src/engine src/commands)
+# The explorer leaves these out. Vector: loops that run whole launches. Recording: the rest of `record`.
+set(WAVECAST_VECTOR_FOLDERS model/execute)
+set(WAVECAST_RECORDING_FOLDERS src/recording)
 set(WAVECAST_FOLDERS ${WAVECAST_HOT_FOLDERS} ${WAVECAST_WARM_FOLDERS} ${WAVECAST_COLD_FOLDERS})
 
 # Adds every source file in and below each folder to a target, as one unit, but those that match

@@ -3,6 +3,7 @@ set(body "")
 list(LENGTH FILES count)
 foreach(path IN LISTS FILES)
   file(READ "${ROOT}/${path}" text)
+  string(REGEX REPLACE "^(data|src)/" "" path "${path}")
   string(APPEND body "    {\"${path}\"sv, R\"wavecast(${text})wavecast\"sv},\n")
 endforeach()
 file(WRITE "${OUTPUT}" "#include <array>

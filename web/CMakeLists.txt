@@ -10,7 +10,7 @@ include("${root}/cmake/Embed.cmake")
 set(WAVECAST_ROOT "${root}")
 include("${root}/cmake/Sources.cmake")
 # browser.cpp stands in for these.
-set(WAVECAST_LEFT_OUT "/importers/binaries/|/(byte_source|child_process|parallel|interruption_hold)\\.cpp$")
+set(WAVECAST_LEFT_OUT "/importers/binaries/|/(byte_source|child_process|served_program|parallel|interruption_hold)\\.cpp$")
 
 add_executable(model)
 set(folders ${WAVECAST_FOLDERS} web)

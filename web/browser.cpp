@@ -3,6 +3,7 @@
 #include "importers/binaries/cubin.hpp"
 #include "importers/byte_source.hpp"
 #include "importers/table.hpp"
+#include "recording/record.hpp"
 #include "system/parallel.hpp"
 #include "system/process.hpp"
 
@@ -26,6 +27,10 @@ InterruptionHold::~InterruptionHold() = default;
 ProcessResult run_process(const std::vector<std::string>& command) {
   throw Error(command.front(), "cannot be run in the explorer", "Use the wavecast program.",
               Error::Kind::environment);
+}
+
+RecordingResult record_program(const RecordingPlan& /*plan*/, const Host& /*host*/) {
+  throw Error("record", "cannot be run in the explorer", "Use the wavecast program.", Error::Kind::environment);
 }
 
 bool is_elf(std::string_view /*bytes*/) { return false; }

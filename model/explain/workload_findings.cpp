@@ -182,7 +182,7 @@ class WorkloadCounterfactuals {
       WorkloadKernel& kernel = changed.kernels[i];
       const int64_t blocks = round_up(kernel.launch.grid.count(), wave_blocks_[i]);
       if (!is_affected(i, cause) || blocks > gpu_.arch.max_grid_x) continue;
-      kernel.work_scale =
+      kernel.work_scale *=
           static_cast<double>(kernel.launch.grid.count()) / static_cast<double>(blocks);
       kernel.launch.grid = {blocks};
     }

@@ -152,6 +152,13 @@ Arguments Arguments::placed_at(std::span<const uint64_t> buffer_addresses) const
       for (BufferField& field : recipe.fields) {
         if (field.target) field.target->buffer_address = buffer_addresses[field.target->buffer];
       }
+      if (recipe.pointers.empty()) continue;
+      std::string bytes = *recipe.contents;
+      for (const PointerToBuffer& pointer : recipe.pointers) {
+        const uint64_t address = buffer_addresses[pointer.buffer] + pointer.offset_bytes;
+        std::memcpy(&bytes[pointer.at], &address, sizeof address);
+      }
+      recipe.contents = std::make_shared<const std::string>(std::move(bytes));
     }
   }
   return placed;

@@ -41,6 +41,12 @@ struct BufferField {
   std::optional<Target> target;
 };
 
+struct PointerToBuffer {
+  size_t at = 0;  // Among its holder's bytes.
+  size_t buffer = 0;
+  uint64_t offset_bytes = 0;  // Within that buffer.
+};
+
 struct BufferRecipe {
   std::string name;
   uint64_t count = 0;
@@ -51,6 +57,7 @@ struct BufferRecipe {
   // For a batch of arrays, each filled on its own: the records in one, and from one to the next.
   uint64_t array_count = 0;
   uint64_t array_pitch = 0;
+  std::vector<PointerToBuffer> pointers;  // Among its contents.
 
   uint64_t bytes() const { return count * record_bytes; }
   // Any range within the buffer.
@@ -59,11 +66,7 @@ struct BufferRecipe {
 
 // One kernel parameter: its bytes, with the buffers' addresses still to be put in.
 struct Argument {
-  struct Pointer {
-    size_t at = 0;  // Within `bytes`.
-    size_t buffer = 0;
-    uint64_t offset_bytes = 0;  // Within that buffer.
-  };
+  using Pointer = PointerToBuffer;
   std::vector<std::byte> bytes;
   std::vector<Pointer> pointers;
   std::vector<size_t> tensor_maps;  // Where each lies within `bytes`. Its address is a pointer.
@@ -76,6 +79,8 @@ struct Arguments {
   std::vector<Argument> parameters;
   std::vector<BufferRecipe> buffers;
   std::vector<BufferRecipe> symbols;  // For the constant and global variables of their names.
+  // A real program made this launch, so a stray access is one that a GPU lets pass.
+  bool is_recorded = false;
 
   // With the addresses put into every buffer and symbol that holds pointers.
   Arguments placed_at(std::span<const uint64_t> buffer_addresses) const;

@@ -290,6 +290,9 @@ struct WorkTotals {
 
 WorkTotals totals(const Work& work);
 
+// The same blocks in the same proportions, for a grid of another size.
+Work with_blocks(Work work, int64_t blocks);
+
 // Distinct bytes that the whole launch touches.
 double footprint_bytes(const Buffer& buffer, double blocks);
 double footprint_bytes(const Work& work);

@@ -37,6 +37,17 @@ double random_share(int64_t block) { return unit_interval(mix_bits(static_cast<u
 
 double dram_bytes(const BlockCost& cost) { return cost.dram_read_bytes + cost.dram_write_bytes; }
 
+double bytes_of_all(const std::vector<WorkloadKernel>& kernels) {
+  double bytes = 0;
+  for (const WorkloadKernel& kernel : kernels) bytes += kernel.work ? footprint_bytes(*kernel.work) : 0;
+  return bytes;
+}
+
+double last_cache_bytes(const Gpu& gpu) {
+  const ChipCache& last = gpu.caches[gpu.cache_levels() - 1];
+  return last.mib * mib * last.usable_share.value;
+}
+
 BlockCost mean_cost(const WorkloadKernel& kernel, const std::vector<BlockCost>& costs) {
   const Work& work = *kernel.work;
   BlockCost mean;
@@ -134,14 +145,25 @@ double PreparedKernel::length_of(int64_t block) const {
   return 1;
 }
 
+// Unless it is known what comes between, each kernel has buffers of its own.
+std::vector<bool> evicted_kernels(const Gpu& gpu, const std::vector<WorkloadKernel>& kernels) {
+  const double all_bytes = bytes_of_all(kernels);
+  const double cache_bytes = last_cache_bytes(gpu);
+  std::vector<bool> evicted;
+  for (const WorkloadKernel& kernel : kernels) {
+    const double own_bytes = kernel.work ? footprint_bytes(*kernel.work) : 0;
+    const double between_bytes = kernel.other_bytes ? own_bytes + *kernel.other_bytes : all_bytes;
+    evicted.push_back(between_bytes > cache_bytes && own_bytes < std::min(cache_bytes, dominant_footprint_share * between_bytes));
+  }
+  return evicted;
+}
+
 std::vector<PreparedKernel> prepare_kernels(const Gpu& gpu, const Workload& workload) {
-  double all_bytes = 0;
-  for (const WorkloadKernel& kernel : workload.kernels)
-    all_bytes += kernel.work ? footprint_bytes(*kernel.work) : 0;
+  const double all_bytes = bytes_of_all(workload.kernels);
+  const std::vector<bool> are_evicted = evicted_kernels(gpu, workload.kernels);
   double copied_bytes = 0;
   for (const Step& step : workload.steps) copied_bytes = std::max(copied_bytes, step.bytes);
-  const ChipCache& last = gpu.caches[gpu.cache_levels() - 1];
-  const double cache_bytes = last.mib * mib * last.usable_share.value;
+  const double cache_bytes = last_cache_bytes(gpu);
   std::vector<PreparedKernel> all;
   for (const WorkloadKernel& kernel : workload.kernels) {
     const Launch& launch = kernel.launch;
@@ -153,10 +175,7 @@ std::vector<PreparedKernel> prepare_kernels(const Gpu& gpu, const Workload& work
         all.emplace_back(PreparedKernel{allocation_of(gpu.arch, launch), launch.grid.count(),
                                         static_cast<double>(placed.resident_blocks.value())});
     if (kernel.work) {
-      // Each kernel has buffers of its own, and the others' push them out between its launches.
-      const bool evicted = all_bytes > cache_bytes &&
-                           footprint_bytes(*kernel.work) <
-                               std::min(cache_bytes, dominant_footprint_share * all_bytes);
+      const bool evicted = are_evicted[all.size() - 1];
       Residency residency = residency_of(gpu, launch, placed);
       residency.pays_for_all_writes = true;
       add_costs(gpu, kernel, residency, evicted, prepared);

@@ -36,6 +36,9 @@ struct PreparedKernel {
   double length_of(int64_t block) const;
 };
 
+// Whether the others' buffers push each one's out of the caches between its launches.
+std::vector<bool> evicted_kernels(const Gpu& gpu, const std::vector<WorkloadKernel>& kernels);
+
 // The workload's kernels, and after them one for each direction of copy. The GPU and the workload
 // must outlive them. Throws for a kernel that cannot launch.
 std::vector<PreparedKernel> prepare_kernels(const Gpu& gpu, const Workload& workload);

@@ -9,6 +9,8 @@ namespace wavecast::internal {
 
 inline constexpr uint32_t no_step = UINT32_MAX;
 
+inline constexpr size_t most_workload_steps = 2'000'000;
+
 struct WorkloadKernel {
   Launch launch;
   std::shared_ptr<const Work> work;  // Null for one whose blocks take a fixed time.
@@ -16,6 +18,8 @@ struct WorkloadKernel {
   double shortest_block_ns = 0;
   double longest_block_ns = 0;
   double work_scale = 1;  // For what-ifs: each block does this share of its work.
+  // That pass through the caches between two uses of its buffers, where a recording shows that.
+  std::optional<double> other_bytes;
 };
 
 enum class StepKind { kernel, copy, host, wait };

@@ -3,6 +3,7 @@
 #include "model/support/text.hpp"
 
 #include <fmt/format.h>
+#include <fmt/printf.h>
 
 #include <algorithm>
 #include <cctype>
@@ -35,6 +36,14 @@ size_t edit_distance(std::string_view a, std::string_view b) {
 
 std::string format_packed(fmt::string_view pattern, fmt::format_args arguments) {
   return fmt::vformat(pattern, arguments);
+}
+
+std::string printf_field(const std::string& field, const std::variant<int32_t, int64_t, double, std::string>& value) {
+  try {
+    return std::visit([&](const auto& own) { return fmt::sprintf(field, own); }, value);
+  } catch (const fmt::format_error&) {
+    return field;
+  }
 }
 
 std::string lowercase(std::string_view input) {

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
 
 namespace wavecast::internal {
@@ -17,6 +18,9 @@ template <class... Args>
 std::string text(fmt::format_string<Args...> pattern, Args&&... arguments) {
   return format_packed(pattern, fmt::make_format_args(arguments...));
 }
+
+// One field of a C format, such as "%5.2f". One that cannot be read stays as it is.
+std::string printf_field(const std::string& field, const std::variant<int32_t, int64_t, double, std::string>& value);
 
 inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
 

@@ -22,22 +22,6 @@ ScalarType scalar_type(Type type) {
                            : ScalarType::i64;
 }
 
-// Newer compilers load everything as plain bits, and only the first use tells a float apart.
-ScalarType loaded_type(const Program& program, size_t load) {
-  const Instruction& instruction = program.code[load];
-  for (size_t i = load + 1; i < program.code.size() && !instruction.results.empty(); ++i) {
-    const Instruction& user = program.code[i];
-    const Type type = user.types[user.op == Op::cvt ? 1 : 0];
-    for (const Operand input : user.inputs) {
-      const bool uses =
-          input.is_register() && program.register_id(user, input) ==
-                                     program.register_id(instruction, instruction.results[0]);
-      if (uses && type.is_float() && type.bits == instruction.type().bits) return scalar_type(type);
-    }
-  }
-  return scalar_type(instruction.type());
-}
-
 // An address that comes from no parameter, but from a value loaded through one, shows a `T**`.
 void find_pointer_arrays(const Program& program, const Dataflow& flow,
                          std::vector<ParameterGuess>& guesses) {
@@ -80,6 +64,22 @@ void find_pointer_arrays(const Program& program, const Dataflow& flow,
 }
 
 }  // namespace
+
+// Newer compilers load everything as plain bits, and only the first use tells a float apart.
+ScalarType loaded_type(const Program& program, size_t load) {
+  const Instruction& instruction = program.code[load];
+  for (size_t i = load + 1; i < program.code.size() && !instruction.results.empty(); ++i) {
+    const Instruction& user = program.code[i];
+    const Type type = user.types[user.op == Op::cvt ? 1 : 0];
+    for (const Operand input : user.inputs) {
+      const bool uses =
+          input.is_register() && program.register_id(user, input) ==
+                                     program.register_id(instruction, instruction.results[0]);
+      if (uses && type.is_float() && type.bits == instruction.type().bits) return scalar_type(type);
+    }
+  }
+  return scalar_type(instruction.type());
+}
 
 std::vector<ParameterGuess> guess_parameters(const Program& program) {
   // Each parameter that could be a pointer gets a buffer, to see which of them are accessed.

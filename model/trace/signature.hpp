@@ -15,6 +15,9 @@ struct ParameterGuess {
   bool has_pointer_per_thread = false;
 };
 
+// Of the value that an instruction loads or stores.
+ScalarType loaded_type(const trace::Program& program, size_t load);
+
 std::vector<ParameterGuess> guess_parameters(const trace::Program& program);
 
 }  // namespace wavecast::internal

@@ -124,33 +124,8 @@ Trace Tracer::trace(LaunchState& state, const Arguments& arguments, bool first_l
 }
 
 std::vector<std::string> Tracer::execute(const Launch& launch, const Arguments& arguments) const {
-  constexpr size_t step = 32;  // The widest access. Nothing is costed, so it serves for every size.
-  LaunchState state(program_, launch, arguments, {warp_lanes, step, step, step, step},
-                    Slice::everything);
-  state.touch_room = 0;
-  GlobalMemory memory(state.buffers);
-  std::vector<std::vector<int64_t>> groups;
-  for (int64_t block = 0; block < launch.grid.count(); ++block) {
-    if (state.cluster_rank_of(block) != 0) continue;
-    if (groups.empty() || !launch.options.cooperative) groups.emplace_back();
-    std::ranges::copy(state.cluster_around(block), std::back_inserter(groups.back()));
-  }
-  try {
-    for (const std::vector<int64_t>& blocks : groups) run_together(state, memory, blocks);
-  } catch (const TraceStopped&) {
-    const Caveat& cause = state.caveats.back();
-    throw Error(text("{}:{}", cause.source->file, cause.source->line),
-                text("the interpreter cannot go past this {}", cause.subject), "Run it on a GPU.");
-  }
-  std::vector<std::string> contents;
-  for (size_t i = program_.global_variables;
-       i < program_.global_variables + arguments.buffers.size(); ++i) {
-    std::string& bytes = contents.emplace_back(state.buffers[i].bytes(), '\0');
-    for (size_t at = 0; at < bytes.size(); at += step)
-      memory.read(
-          buffer_address(i) + at,
-          std::as_writable_bytes(std::span(bytes)).subspan(at, std::min(step, bytes.size() - at)));
-  }
+  std::vector<std::string> contents = run_exactly(program_, launch, arguments, [](int64_t) { return false; });
+  contents.erase(contents.begin(), contents.begin() + program_.global_variables);
   return contents;
 }
 

@@ -13,6 +13,7 @@ Execution execute(const Invocation& invocation, Host host) {
   std::optional<OutputFile> page;
   if (invocation.page) page.emplace("--html", *invocation.page);
   if (invocation.format != Format::text || invocation.page) host.ask = nullptr;
+  host.keeps_stdout = invocation.format != Format::text;
   Report report = in_vendor_words(invocation.command->run(host));
   if (page) page->write(render_html(report));
   return {std::move(report), invocation.format, ""};

@@ -9,6 +9,7 @@
 #include "commands/learn/command.hpp"
 #include "commands/measure/command.hpp"
 #include "commands/occupancy/command.hpp"
+#include "commands/record/command.hpp"
 #include "commands/simulate/command.hpp"
 #include "commands/sweep/command.hpp"
 #include "commands/tune/command.hpp"
@@ -18,7 +19,7 @@ namespace wavecast::internal {
 
 // In the order of --help.
 std::vector<Command> all_commands() {
-  return {occupancy_command(), init_command(),     analyze_command(),  sweep_command(),
+  return {occupancy_command(), record_command(), init_command(),     analyze_command(),  sweep_command(),
           tune_command(),      compare_command(),  simulate_command(), inspect_command(),
           check_command(),     gpus_command(),     add_gpu_command(),  measure_command(),
           fit_command(),       validate_command(), learn_command()};

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <csignal>
@@ -15,20 +16,11 @@
 namespace wavecast::internal {
 namespace {
 
-std::vector<char*> pointers_to(std::vector<std::string>& words) {
-  std::vector<char*> pointers(words.size() + 1);
-  for (size_t i = 0; i < words.size(); ++i) pointers[i] = words[i].data();
-  return pointers;
-}
-
 // The child leads a process group, so that all that it starts can be ended with it. Returns errno,
 // or 0.
 int spawn(std::vector<std::string> command, const TemporaryFolder& scratch, int output,
           pid_t& child) {
-  std::vector<std::string> variables = {"TMPDIR=" + scratch.path("")};
-  for (char** variable = environ; variable != nullptr && *variable != nullptr; ++variable) {
-    if (!std::string_view(*variable).starts_with("TMPDIR=")) variables.emplace_back(*variable);
-  }
+  std::vector<std::string> variables = environment_with({"TMPDIR=" + scratch.path("")});
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
@@ -69,6 +61,22 @@ void refuse_if_interrupted(const std::string& program) {
 }
 
 }  // namespace
+
+std::vector<char*> pointers_to(std::vector<std::string>& words) {
+  std::vector<char*> pointers(words.size() + 1);
+  for (size_t i = 0; i < words.size(); ++i) pointers[i] = words[i].data();
+  return pointers;
+}
+
+std::vector<std::string> environment_with(const std::vector<std::string>& changes) {
+  std::vector<std::string> variables = changes;
+  for (char** variable = environ; variable != nullptr && *variable != nullptr; ++variable) {
+    const std::string_view own = *variable;
+    const std::string_view name = own.substr(0, own.find('=') + 1);
+    if (std::ranges::none_of(changes, [&](const std::string& change) { return change.starts_with(name); })) variables.emplace_back(own);
+  }
+  return variables;
+}
 
 ProcessResult run_process(const std::vector<std::string>& command) {
   // A compiler that is killed leaves its own temporary files, so it gets a folder for them.

@@ -11,16 +11,12 @@
 #include "system/run_files.hpp"
 
 namespace wavecast::internal {
-namespace {
-
 size_t usable_cores() {
   constexpr int most = 16;  // Each may run a compiler, at several hundred megabytes.
   cpu_set_t allowed;
   if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return 1;
   return static_cast<size_t>(std::clamp(CPU_COUNT(&allowed), 1, most));
 }
-
-}  // namespace
 
 void in_parallel(size_t count, const std::function<void(size_t)>& piece,
                  const std::function<void(size_t)>& progress) {

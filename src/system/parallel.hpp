@@ -6,6 +6,8 @@
 
 namespace wavecast::internal {
 
+size_t usable_cores();
+
 // `progress` gets the number done, one call at a time. If any piece throws, the earliest one's
 // exception is thrown once the running ones have ended.
 void in_parallel(size_t count, const std::function<void(size_t index)>& piece,

@@ -12,7 +12,7 @@
 namespace wavecast::internal {
 
 struct EmbeddedFile {
-  std::string_view path;  // Below data/.
+  std::string_view path;  // Below data/, or for a source as an #include names it.
   std::string_view text;
 };
 

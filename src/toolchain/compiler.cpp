@@ -354,6 +354,10 @@ CompiledKernel compile_anew(const CompileRequest& request, const Cache& cache) {
 
 }  // namespace
 
+std::string nearest_target(const std::string& wanted) {
+  return nearest_target(require_tool("ptxas", ""), wanted);
+}
+
 bool can_compile(const fs::path& source) {
   const SourceKind kind = kind_of(source, "");
   return kind == SourceKind::cubin || find_cuda_tool(kind == SourceKind::ptx ? "ptxas" : "nvcc");

@@ -38,6 +38,9 @@ struct CompiledKernel {
   std::string hash;                         // Of all the above.
 };
 
+// Of those that the installed compiler knows.
+std::string nearest_target(const std::string& wanted);
+
 // Whether the tool that this source needs is installed.
 bool can_compile(const std::filesystem::path& source);
 

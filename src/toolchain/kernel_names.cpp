@@ -64,6 +64,17 @@ std::string short_name(const std::string& mangled) {
   return name.starts_with("void ") ? name.substr(5) : name;
 }
 
+std::string plain_name(const std::string& mangled) {
+  std::string outside;
+  int depth = 0;
+  for (const char letter : short_name(mangled)) {
+    depth += letter == '<' ? 1 : 0;
+    if (depth == 0) outside += letter;
+    depth -= letter == '>' ? 1 : 0;
+  }
+  return outside.substr(outside.rfind(':') + 1);
+}
+
 size_t find_kernel(const std::string& wanted, const std::vector<std::string>& mangled_names) {
   const std::string template_remedy =
       "A template needs its arguments: --kernel 'reduce<float, 256>', or in a launch file kernel = "

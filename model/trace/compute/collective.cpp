@@ -14,19 +14,13 @@ LaneMask members(const Step& step, size_t lane) {
 }
 
 void shuffle(const Step& step) {
+  using enum Modifier;
+  const Modifier mode = step.has(up) ? up : step.has(down) ? down : step.has(bfly) ? bfly : idx;
   Lanes in_range{};
   step.write(0, step.gather([&](size_t own) {
-    const auto lane = static_cast<int>(own);
-    const auto distance = static_cast<int>(step.in(1)[own] & 31);
-    const auto segment = static_cast<int>(step.in(2)[own] >> 8 & 31);
-    const int edge = (lane & segment) | (static_cast<int>(step.in(2)[own] & 31) & ~segment);
-    const int from = step.has(Modifier::up)     ? lane - distance
-                     : step.has(Modifier::down) ? lane + distance
-                     : step.has(Modifier::bfly) ? lane ^ distance
-                                                : (lane & segment) | (distance & ~segment);
-    const bool valid = step.has(Modifier::up) ? from >= edge : from <= edge;
-    in_range[own] = valid ? 1 : 0;
-    return step.in(0)[valid ? static_cast<size_t>(from) : own];
+    const ShuffleSource source = shuffle_source(mode, static_cast<int>(own), static_cast<uint32_t>(step.in(1)[own]), static_cast<uint32_t>(step.in(2)[own]));
+    in_range[own] = source.is_in_range ? 1 : 0;
+    return step.in(0)[static_cast<size_t>(source.lane)];
   }));
   step.write(1, in_range);
 }

@@ -67,6 +67,26 @@ uint64_t encode_float(double value, Type type, Rounding rounding) {
   return format_of(type).encode(value, rounding);
 }
 
+Type type_of(ScalarType scalar) {
+  const auto bits = static_cast<uint8_t>(8 * size_of(scalar));
+  if (is_integer(scalar))
+    return {is_signed_integer(scalar) ? Type::Kind::integer : Type::Kind::unsigned_integer, bits};
+  return {scalar == ScalarType::f16    ? Type::Kind::f16
+          : scalar == ScalarType::bf16 ? Type::Kind::bf16
+          : scalar == ScalarType::f32  ? Type::Kind::f32
+                                       : Type::Kind::f64,
+          bits};
+}
+
+std::pair<int64_t, double> texel_at(const Texture& texture, size_t axis, uint64_t coordinate, Type type) {
+  if (!type.is_float()) return {sign_extended(coordinate, 32), 0};
+  double at = decode_float(coordinate, type) * (texture.is_normalized ? texture.size[axis] : 1);
+  at = std::isnan(at) ? 0 : std::clamp(at - (texture.interpolates ? 0.5 : 0), -0x1p31, 0x1p31);
+  // The hardware keeps eight bits of the weight.
+  return {static_cast<int64_t>(std::floor(at)),
+          texture.interpolates ? std::round(256 * (at - std::floor(at))) / 256 : 0};
+}
+
 double largest_finite(Type type) {
   if (type.kind == Kind::ue8m0) return decode_scale(scale_nan - 1);
   return format_of(type).largest_finite();

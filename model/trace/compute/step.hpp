@@ -83,6 +83,22 @@ struct Step {
   }
 };
 
+struct ShuffleSource {
+  int lane;
+  bool is_in_range;
+};
+constexpr ShuffleSource shuffle_source(Modifier mode, int lane, uint32_t b, uint32_t c) {
+  const auto distance = static_cast<int>(b & 31);
+  const auto segment = static_cast<int>(c >> 8 & 31);
+  const int edge = (lane & segment) | (static_cast<int>(c & 31) & ~segment);
+  const int from = mode == Modifier::up     ? lane - distance
+                   : mode == Modifier::down ? lane + distance
+                   : mode == Modifier::bfly ? lane ^ distance
+                                            : (lane & segment) | (distance & ~segment);
+  const bool is_in_range = mode == Modifier::up ? from >= edge : from <= edge;
+  return {is_in_range ? from : lane, is_in_range};
+}
+
 // Executes an instruction that only reads and writes registers. False for a form that is unknown.
 bool compute(const Step& step);
 

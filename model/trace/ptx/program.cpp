@@ -60,6 +60,29 @@ void forward_constants(FunctionBody& body) {
   }
 }
 
+// nvcc may load a struct's members through a register that holds the parameter's address.
+void forward_parameter_addresses(FunctionBody& body) {
+  std::map<uint32_t, std::optional<int64_t>> addresses;  // By register.
+  for (const Instruction& instruction : body.code) {
+    const Operand from = instruction.input(0);
+    std::optional<int64_t> address;
+    if (instruction.op == Op::mov && instruction.inputs.size() == 1 && !instruction.guard) {
+      if (from.bank == Operand::Bank::constant && from.index == 0) address = instruction.offsets[0];
+      if (from.is_register() && addresses.contains(from.index)) address = addresses[from.index];
+    }
+    for (const Operand result : instruction.results) {
+      if (const auto [known, is_new] = addresses.emplace(result.index, address); !is_new) known->second.reset();
+    }
+  }
+  for (Instruction& load : body.code) {
+    if (load.op != Op::ld || load.space != Space::param || !load.input(0).is_register()) continue;
+    if (const std::optional<int64_t> address = addresses[load.inputs[0].index]) {
+      load.inputs[0] = {};
+      load.offsets[0] += *address;
+    }
+  }
+}
+
 std::vector<BasicBlock> split_into_blocks(const FunctionBody& body) {
   const auto size = static_cast<uint32_t>(body.code.size());
   std::vector<bool> leads(size + 1);
@@ -211,6 +234,7 @@ Program read_program(std::string_view ptx, const std::string& name, const std::s
     FunctionBody body = read_function_body(source, linker, program.calls);
     remove_retries(body);
     forward_constants(body);
+    forward_parameter_addresses(body);
     at_place(name, [&] { Layout(program, body, index).append_to_program(); });
     body.function.name = program.functions[index].name;
     body.function.first_register = program.registers;

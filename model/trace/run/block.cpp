@@ -41,7 +41,7 @@ class BlockRun {
                  block,
                  static_cast<uint32_t>(group.memories.size() - 1),
                  uses_wanted_for(options.purpose, group),
-                 constants_for(state.program, state.cluster_rank_of(block)),
+                 constants_for(state.program, state.shape.cluster_rank_of(block)),
                  std::vector<double>(state.loops.size())} {
     result_.profile.threads.resize(state.program.blocks.size());
     warps_.reserve(options_.only_warp ? 1 : state_.warps());
@@ -195,7 +195,7 @@ class GroupRun {
     group_.keeps_order = options.purpose == Purpose::follow || state.exact ||
                          (state.waits_carry_values && !options.only_warp);
     if (blocks.empty())
-      blocks = group_.keeps_order && state.signals_other_blocks ? state.cluster_around(chosen)
+      blocks = group_.keeps_order && state.signals_other_blocks ? state.shape.cluster_around(chosen)
                                                                 : std::vector{chosen};
     for (const int64_t block : blocks) {
       RunOptions own = options;
@@ -268,12 +268,48 @@ class GroupRun {
 // A judgement, so that even an exact run ends.
 constexpr double exact_effort = 2e9;
 
-}  // namespace
-
 void run_together(LaunchState& state, GlobalMemory& memory, const std::vector<int64_t>& blocks) {
   GroupRun(state, memory, blocks.front(),
            {.fast_forward = FastForward::never, .most_effort = exact_effort}, blocks)
       .run();
+}
+
+}  // namespace
+
+std::vector<std::string> run_exactly(const Program& program, const Launch& launch, const Arguments& arguments, const std::function<bool(int64_t finished_blocks)>& should_stop) {
+  constexpr size_t step = 32;  // The widest access. Nothing is costed, so it serves for every size.
+  LaunchState state(program, launch, arguments, {warp_lanes, step, step, step, step},
+                    Slice::everything);
+  state.touch_room = 0;
+  GlobalMemory memory(state.buffers);
+  std::vector<std::vector<int64_t>> groups;
+  for (int64_t block = 0; block < launch.grid.count(); ++block) {
+    if (state.shape.cluster_rank_of(block) != 0) continue;
+    if (groups.empty() || !launch.options.cooperative) groups.emplace_back();
+    std::ranges::copy(state.shape.cluster_around(block), std::back_inserter(groups.back()));
+  }
+  try {
+    int64_t finished = 0;
+    for (const std::vector<int64_t>& blocks : groups) {
+      if (should_stop(finished)) return {};
+      run_together(state, memory, blocks);
+      finished += std::ssize(blocks);
+    }
+  } catch (const TraceStopped&) {
+    const Caveat& cause = state.caveats.back();
+    throw Error(text("{}:{}", cause.source->file, cause.source->line),
+                text("the interpreter cannot go past this {}", cause.subject), "Run it on a GPU.", Error::Kind::environment);
+  }
+  std::vector<std::string> contents;
+  for (size_t i = 0;
+       i < program.global_variables + arguments.buffers.size(); ++i) {
+    std::string& bytes = contents.emplace_back(state.buffers[i].bytes(), '\0');
+    for (size_t at = 0; at < bytes.size(); at += step)
+      memory.read(
+          buffer_address(i) + at,
+          std::as_writable_bytes(std::span(bytes)).subspan(at, std::min(step, bytes.size() - at)));
+  }
+  return contents;
 }
 
 HandoverLog follow_block(LaunchState& state, int64_t block) {

@@ -1,6 +1,8 @@
 // Runs one block of a launch.
 #pragma once
 
+#include <functional>
+
 #include "model/trace/run/channels.hpp"
 #include "model/trace/run/global_memory.hpp"
 #include "model/trace/run/launch_state.hpp"
@@ -25,8 +27,9 @@ struct BlockResult {
 // TraceStopped for a limit of the interpreter's.
 BlockResult run_block(LaunchState& state, GlobalMemory& memory, int64_t block,
                       RunOptions options = {});
-// Runs these blocks at the same time, in full.
-void run_together(LaunchState& state, GlobalMemory& memory, const std::vector<int64_t>& blocks);
+// Runs every block in full, and gives the bytes of each global variable and then of each buffer.
+// Nothing if it is stopped.
+std::vector<std::string> run_exactly(const Program& program, const Launch& launch, const Arguments& arguments, const std::function<bool(int64_t finished_blocks)>& should_stop);
 
 struct HandoverLog {
   std::vector<Channel> channels;

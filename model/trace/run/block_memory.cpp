@@ -22,7 +22,7 @@ BlockMemory::BlockMemory(LaunchState& state, GlobalMemory& global, BlockGroup& g
       global_(global),
       group_(group),
       rank_(static_cast<uint32_t>(group.memories.size())),
-      cluster_rank_(state.cluster_rank_of(block)),
+      cluster_rank_(state.shape.cluster_rank_of(block)),
       block_(block),
       purpose_(options.purpose),
       unlocated_(options.wanted_buffers),
@@ -142,8 +142,8 @@ void BlockMemory::check(const WarpAccess& access, Part& part) const {
   if (!spans_blocks && all_bits % part.bytes == 0 && buffer_at(lowest) == buffer_at(highest) &&
       holds(access, part, lowest) && holds(access, part, highest))
     return;
-  const bool excused =
-      guessing_ && (state_.flow.address_sources[access.instruction] & from_data) != 0;
+  const bool excused = state_.allows_strays ||
+      (guessing_ && (state_.flow.address_sources[access.instruction] & from_data) != 0);
   for_each_lane(part.mask, [&](size_t lane) {
     if (part.addresses[lane] % part.bytes == 0 && holds(access, part, part.addresses[lane])) return;
     if (!excused) throw bad_access(access, part, lane);
@@ -328,10 +328,7 @@ void BlockMemory::copy(const WarpAccess& access) {
   const auto bytes = static_cast<uint32_t>(step.in(2)[0]);
   const Operand limit = instruction.input(3);
   const bool has_limit = instruction.inputs.size() > (step.has(Modifier::cache_hint) ? 4U : 3U);
-  const bool limit_is_flag =
-      limit.is_register() &&
-      state_.program.functions[state_.program.blocks[instruction.block].function]
-              .register_bits[limit.index] == 1;
+  const bool limit_is_flag = is_predicate(state_.program, instruction, limit);
   const LaneMask ignored = limit_is_flag ? step.registers.lanes_where(limit) : 0;
   LaneMask reading = 0;
   const Lanes read_bytes = step.gather([&](size_t lane) {

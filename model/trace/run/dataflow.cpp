@@ -62,13 +62,13 @@ class Solver {
             [](const Instruction& one) { return one.is_bulk_copy() || one.is_async_product(); })),
         grid_barrier_(alias_set_of_buffer(program.global_variables + arguments.buffers.size())),
         points_to_(program.registers),
-        loaded_from_(program.code.size()),
         slots_(find_call_slots(program)) {
     flow_.register_sources.resize(program.registers);
     flow_.register_uses.resize(program.registers);
     flow_.uses.resize(program.code.size());
     flow_.address_sources.resize(program.code.size());
     flow_.alias_sets.resize(program.code.size());
+    flow_.loaded_from.resize(program.code.size());
     const std::vector<Slot>& slots = program.functions[0].parameters;
     for (size_t i = 0; i < std::min(slots.size(), arguments.parameters.size()); ++i) {
       for (const Argument::Pointer& pointer : arguments.parameters[i].pointers)
@@ -162,10 +162,10 @@ class Solver {
     if (instruction.is_async()) {
       const bool is_tensor = instruction.op == Op::tensor_copy;
       if (instruction.is_bulk_copy())
-        loaded_from_[index] =
+        flow_.loaded_from[index] =
             is_tensor ? alias_set_of(instruction.space) : within(1, instruction.space);
-      if (instruction.op == Op::wgmma) loaded_from_[index] = in_shared;
-      if (instruction.op == Op::map_publish) loaded_from_[index] = within(1, Space::shared);
+      if (instruction.op == Op::wgmma) flow_.loaded_from[index] = in_shared;
+      if (instruction.op == Op::map_publish) flow_.loaded_from[index] = within(1, Space::shared);
       // A tensor map could lead to any buffer, and is taken not to lead to one that steers.
       if (writes(instruction) && !(is_tensor && instruction.is_store()))
         flow_.written |= flow_.alias_sets[index] =
@@ -175,7 +175,7 @@ class Solver {
     const bool copies = instruction.op == Op::cp_async;
     const AliasSet first = flow_.alias_sets[index] =
         within(0, copies ? Space::shared : instruction.space);
-    if (!instruction.is_store()) loaded_from_[index] = copies ? within(1, Space::global) : first;
+    if (!instruction.is_store()) flow_.loaded_from[index] = copies ? within(1, Space::global) : first;
     if (writes(instruction)) flow_.written |= first;
   }
 
@@ -263,8 +263,8 @@ class Solver {
       if ((sources & from_data) == 0 && instruction.is_computation()) sources |= erratic_index;
       sources |= (sources & from_thread) != 0 ? erratic_by_thread : erratic_by_block;
     }
-    if ((loaded_from_[index] & in_global) != 0 || instruction.op == Op::call) sources |= from_data;
-    for (AliasSet left = loaded_from_[index] & ~in_global; left != 0; left &= left - 1)
+    if ((flow_.loaded_from[index] & in_global) != 0 || instruction.op == Op::call) sources |= from_data;
+    for (AliasSet left = flow_.loaded_from[index] & ~in_global; left != 0; left &= left - 1)
       sources |= stored_sources_[static_cast<size_t>(std::countr_zero(left))];
     if (is_one_of(instruction.op, Op::wgmma, Op::tcgen_load) || instruction.is_bulk_copy() ||
         (has_tiles_ && instruction.op == Op::cp_async))
@@ -306,7 +306,7 @@ class Solver {
     if (instruction.op == Op::alloca || instruction.op == Op::stackrestore) add(uses, any_use);
     if (instruction.op == Op::call || instruction.op == Op::nanosleep)
       add(uses, for_control | for_loops);
-    for (AliasSet left = loaded_from_[index]; left != 0; left &= left - 1)
+    for (AliasSet left = flow_.loaded_from[index]; left != 0; left &= left - 1)
       add(stored_uses_[static_cast<size_t>(std::countr_zero(left))], uses);
 
     const auto need = [&](Operand operand, unsigned use) {
@@ -372,11 +372,11 @@ class Solver {
       }
       has_barrier |= instruction.op == Op::bar || instruction.is_handover();
       flow_.reads_own_writes |= flow_.result_uses(program_, i) != 0 &&
-                                (loaded_from_[i] & flow_.written & (in_global | in_shared)) != 0;
+                                (flow_.loaded_from[i] & flow_.written & (in_global | in_shared)) != 0;
       if ((flow_.result_uses(program_, i) & for_control) == 0) continue;
       flow_.warps_interact |=
           instruction.op == Op::bar || (instruction.is_memory() && instruction.is_synchronizing());
-      reads_own_writes |= (loaded_from_[i] & flow_.written & (in_global | in_shared)) != 0;
+      reads_own_writes |= (flow_.loaded_from[i] & flow_.written & (in_global | in_shared)) != 0;
     }
     flow_.warps_interact |= has_barrier && reads_own_writes;
   }
@@ -388,7 +388,6 @@ class Solver {
   std::vector<bool> is_tile_write_ = std::vector<bool>(program_.code.size());
   Dataflow flow_;
   std::vector<AliasSet> points_to_;    // By register.
-  std::vector<AliasSet> loaded_from_;  // By instruction.
   std::vector<uint32_t> slots_;        // By instruction.
   std::map<uint32_t, uint16_t> slot_sources_;
   std::map<uint32_t, uint8_t> slot_uses_;
@@ -401,6 +400,9 @@ class Solver {
 }  // namespace
 
 AliasSet alias_set_of_buffer(size_t buffer) { return AliasSet{1} << buffer % buffer_bits; }
+
+AliasSet alias_set_of_constants() { return in_constant; }
+bool is_anywhere_in_global(AliasSet aliases) { return (aliases & in_global) == in_global; }
 
 std::vector<Operand> decisions_of(const Instruction& instruction) {
   std::vector<Operand> decisions;

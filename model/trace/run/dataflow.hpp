@@ -28,6 +28,8 @@ enum Use : uint8_t { for_address = 1, for_control = 2, for_loops = 4, for_handov
 // A set of buffers and variables. Several may share a bit.
 using AliasSet = uint64_t;
 AliasSet alias_set_of_buffer(size_t buffer);
+AliasSet alias_set_of_constants();
+bool is_anywhere_in_global(AliasSet aliases);
 
 struct Dataflow {
   std::vector<uint16_t> register_sources;  // By Program::register_id.
@@ -36,6 +38,7 @@ struct Dataflow {
   std::vector<uint8_t> uses;  // Of what it computes, loads or stores.
   std::vector<uint16_t> address_sources;
   std::vector<AliasSet> alias_sets;  // That its first address may lie in.
+  std::vector<AliasSet> loaded_from;
 
   AliasSet written = 0;
   // What any branch, guarded access or sleep depends on, and any that is `for_loops`.

@@ -68,55 +68,13 @@ void examine_handovers(LaunchState& state) {
   state.hands_over_in_loops = std::ranges::any_of(state.loops, &LoopFacts::hands_over_values);
 }
 
-// The hardware hands it out in larger units, and lets a kernel run over into the rest.
-uint64_t own_shared_bytes(const Program& program, const Launch& launch) {
-  constexpr uint64_t unit_bytes = 128;  // The hardware's, from sm_80 on.
-  return round_up<uint64_t>(
-      program.static_shared_bytes + static_cast<uint64_t>(launch.options.dynamic_shared_bytes),
-      unit_bytes);
-}
-
-std::vector<Lanes> specials_of(const LaunchState& state, int64_t first_thread) {
+std::vector<Lanes> specials_of(const LaunchShape& shape, int64_t first_thread) {
   std::vector<Lanes> specials(enumerator_count<Special>());
-  const Shape& size = state.launch.block;
-  const Shape& grid = state.launch.grid;
-  for (size_t lane = 0; lane < warp_lanes; ++lane) {
-    const int64_t thread = first_thread + static_cast<int64_t>(lane);
-    const int64_t own = int64_t{1} << lane;
-    const auto set = [&](Special special, int64_t value) {
-      specials[static_cast<size_t>(special)][lane] = static_cast<uint64_t>(value);
-    };
-    set(Special::tid_x, thread % size.x);
-    set(Special::tid_y, thread / size.x % size.y);
-    set(Special::tid_z, thread / size.x / size.y);
-    set(Special::laneid, thread % int64_t{warp_lanes});
-    set(Special::warpid, thread / int64_t{warp_lanes});
-    set(Special::lanemask_eq, own);
-    set(Special::lanemask_le, 2 * own - 1);
-    set(Special::lanemask_lt, own - 1);
-    set(Special::lanemask_ge, ~(own - 1));
-    set(Special::lanemask_gt, ~(2 * own - 1));
-    set(Special::ntid_x, size.x);
-    set(Special::ntid_y, size.y);
-    set(Special::ntid_z, size.z);
-    set(Special::nctaid_x, grid.x);
-    set(Special::nctaid_y, grid.y);
-    set(Special::nctaid_z, grid.z);
-    set(Special::dynamic_smem_size, state.launch.options.dynamic_shared_bytes);
-    set(Special::nsmid, state.chip.sms);
-    const Shape& cluster = state.cluster;
-    set(Special::cluster_nctarank, cluster.count());
-    set(Special::cluster_nctaid_x, cluster.x);
-    set(Special::cluster_nctaid_y, cluster.y);
-    set(Special::cluster_nctaid_z, cluster.z);
-    set(Special::nclusterid_x, grid.x / cluster.x);
-    set(Special::nclusterid_y, grid.y / cluster.y);
-    set(Special::nclusterid_z, grid.z / cluster.z);
-    set(Special::is_explicit_cluster, cluster.count() > 1 ? 1 : 0);
-    set(Special::envreg1, static_cast<int64_t>(state.grid_barrier >> 32));
-    set(Special::envreg2, static_cast<int64_t>(state.grid_barrier & UINT32_MAX));
-    set(Special::reserved_smem,
-        static_cast<int64_t>(own_shared_bytes(state.program, state.launch)));
+  for (size_t i = 0; i < specials.size(); ++i) {
+    const auto special = static_cast<Special>(i);
+    specials[i].fill(shape.value_of(special, 0, first_thread));
+    for (size_t lane = 1; lane < warp_lanes && differs_by_thread(special); ++lane)
+      specials[i][lane] = shape.value_of(special, 0, first_thread + static_cast<int64_t>(lane));
   }
   return specials;
 }
@@ -130,9 +88,10 @@ LaunchState::LaunchState(const Program& of_program, const Launch& of_launch,
       launch(of_launch),
       geometry(of_geometry),
       chip(of_chip),
-      cluster(program.cluster.value_or(launch.options.cluster())),
-      uses_reserved_shared(program.reads(Special::reserved_smem)),
+      shape(program, launch, chip.sms, 0),
+      cluster(shape.cluster),
       exact(slice == Slice::everything),
+      allows_strays(arguments.is_recorded),
       flow(find_dataflow(program, arguments, slice)),
       loops(find_loop_facts(program, flow)),
       spins(find_spins(program, loops)),
@@ -166,11 +125,11 @@ LaunchState::LaunchState(const Program& of_program, const Launch& of_launch,
   }
   buffers.insert(buffers.end(), filled.buffers.begin(), filled.buffers.end());
   if (launch.options.cooperative && program.reads(Special::envreg1)) {
-    grid_barrier = buffer_address(buffers.size());
+    shape.grid_barrier = buffer_address(buffers.size());
     buffers.push_back({"the grid barrier", sizeof(uint64_t), 1});
   }
   for (int64_t first = 0; first < launch.block.count(); first += warp_lanes)
-    specials.push_back(specials_of(*this, first));
+    specials.push_back(specials_of(shape, first));
   const std::vector<Slot>& slots = program.functions[0].parameters;
   for (size_t i = 0; i < slots.size(); ++i) {
     parameters.resize(slots[i].offset + slots[i].bytes);
@@ -197,32 +156,6 @@ LaunchState::LaunchState(const Program& of_program, const Launch& of_launch,
     if (is_in_handover_slice(instruction, flow.uses[i]))
       handover_slice[instruction.block].push_back(i);
   }
-}
-
-uint64_t LaunchState::shared_bytes() const {
-  constexpr uint64_t reserve_bytes = 1024;  // What CUDA reserves for each block from sm_80 on.
-  return own_shared_bytes(program, launch) + (uses_reserved_shared ? reserve_bytes : 0);
-}
-
-std::array<int64_t, 3> block_index(const Shape& grid, int64_t block) {
-  return {block % grid.x, block / grid.x % grid.y, block / grid.x / grid.y};
-}
-
-uint32_t LaunchState::cluster_rank_of(int64_t block) const {
-  const auto [x, y, z] = block_index(launch.grid, block);
-  return static_cast<uint32_t>(x % cluster.x +
-                               cluster.x * (y % cluster.y + cluster.y * (z % cluster.z)));
-}
-
-std::vector<int64_t> LaunchState::cluster_around(int64_t block) const {
-  const auto offset_of = [&](int64_t rank) {
-    const auto [x, y, z] = block_index(cluster, rank);
-    return x + launch.grid.x * (y + launch.grid.y * z);
-  };
-  std::vector<int64_t> blocks;
-  for (int64_t rank = 0; rank < cluster.count(); ++rank)
-    blocks.push_back(block - offset_of(cluster_rank_of(block)) + offset_of(rank));
-  return blocks;
 }
 
 void LaunchState::add_caveat(Caveat::Kind kind, uint32_t instruction, std::string_view subject,

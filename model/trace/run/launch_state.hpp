@@ -5,6 +5,7 @@
 #include "model/trace/caveat.hpp"
 #include "model/trace/chip.hpp"
 #include "model/trace/run/loop_run.hpp"
+#include "model/trace/run/specials.hpp"
 
 namespace wavecast::internal::trace {
 
@@ -17,16 +18,16 @@ struct LaunchState {
   Launch launch;
   MemoryGeometry geometry;
   Chip chip;
+  LaunchShape shape;
   Shape cluster;
-  bool uses_reserved_shared;
   bool exact;
+  bool allows_strays;  // Accesses outside a buffer are left out, and are no fault.
   Dataflow flow;
   std::vector<LoopFacts> loops;
   std::vector<Spin> spins;
   bool spins_in_shared = false;
   std::vector<BufferRecipe> buffers;  // The module's variables, then the arguments'.
   std::vector<Texture> textures;      // A handle is an index into these, plus 1.
-  uint64_t grid_barrier = 0;  // The address of the driver's counter, in a cooperative launch.
   std::vector<std::byte> parameters;
   std::vector<std::byte> constants;
   // By basic block, the instructions that the interpreter cannot leave out.
@@ -71,19 +72,15 @@ struct LaunchState {
     return std::ranges::any_of(buffers,
                                [](const BufferRecipe& one) { return one.contents != nullptr; });
   }
-  // Its own, and the driver's reserve where it uses that.
-  uint64_t shared_bytes() const;
+  uint64_t shared_bytes() const { return shape.shared_bytes; }
   bool holds_shared(uint64_t address, uint64_t bytes) const {
     if (cluster.count() == 1) return address + bytes <= shared_bytes();
     return rank_at(address) < cluster.count() &&
            low_bits(address, rank_shift) + bytes <= shared_bytes();
   }
   bool is_grid_barrier(uint64_t address) const {
-    return grid_barrier != 0 && buffer_at(address) == buffer_at(grid_barrier);
+    return shape.grid_barrier != 0 && buffer_at(address) == buffer_at(shape.grid_barrier);
   }
-  uint32_t cluster_rank_of(int64_t block) const;
-  // The blocks of the cluster that holds this one, by rank.
-  std::vector<int64_t> cluster_around(int64_t block) const;
   bool has_caveat(Caveat::Kind kind) const {
     return std::ranges::count(caveats, kind, &Caveat::kind) > 0;
   }
@@ -93,8 +90,6 @@ struct LaunchState {
   // A fault of the kernel's, at the instruction's source line.
   Error fault(uint32_t instruction, std::string_view problem, std::string_view remedy) const;
 };
-
-std::array<int64_t, 3> block_index(const Shape& grid, int64_t block);
 
 // Thrown once a caveat says why the trace cannot go on.
 struct TraceStopped : std::exception {};

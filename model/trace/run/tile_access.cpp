@@ -76,17 +76,6 @@ BoxRows rows_of(const TensorMap& map, const std::array<int64_t, TensorMap::most_
   return box;
 }
 
-Type type_of(ScalarType scalar) {
-  const auto bits = static_cast<uint8_t>(8 * size_of(scalar));
-  if (is_integer(scalar))
-    return {is_signed_integer(scalar) ? Type::Kind::integer : Type::Kind::unsigned_integer, bits};
-  return {scalar == ScalarType::f16    ? Type::Kind::f16
-          : scalar == ScalarType::bf16 ? Type::Kind::bf16
-          : scalar == ScalarType::f32  ? Type::Kind::f32
-                                       : Type::Kind::f64,
-          bits};
-}
-
 // A CUDA array is stored in tiles of 64 bytes by 8 rows, whose sectors are 16 bytes by 2 rows. The
 // result only says which texels share a sector or a line, so it wraps to stay within the buffer.
 uint64_t tiled_offset(const Texture& texture, uint64_t offset_bytes) {
@@ -98,19 +87,6 @@ uint64_t tiled_offset(const Texture& texture, uint64_t offset_bytes) {
   return (tile * 512 + x % 64 / 32 * 256 + y % 8 / 2 * 64 + x % 32 / 16 * 32 + y % 2 * 16 +
           x % 16) %
          (pitch * texture.size[1] * texture.size[2]);
-}
-
-// Where a fetch falls along one axis: a texel, and the weight of the next.
-std::pair<int64_t, double> texel_at(const Step& step, const Texture& texture, size_t axis,
-                                    size_t lane) {
-  const uint64_t bits = step.in(1 + axis)[lane];
-  if (!step.instruction.types[1].is_float()) return {sign_extended(bits, 32), 0};
-  double at = decode_float(bits, step.instruction.types[1]) *
-              (texture.is_normalized ? texture.size[axis] : 1);
-  at = std::isnan(at) ? 0 : std::clamp(at - (texture.interpolates ? 0.5 : 0), -1.0, 0x1p31);
-  // The hardware keeps eight bits of the weight.
-  return {static_cast<int64_t>(std::floor(at)),
-          texture.interpolates ? std::round(256 * (at - std::floor(at))) / 256 : 0};
 }
 
 }  // namespace
@@ -281,7 +257,7 @@ void BlockMemory::access_texture(const WarpAccess& access) {
     uint64_t texel = 0;
     double weight = 1;
     for (size_t axis = texture.axes; axis-- > 0;) {
-      auto [at, next_weight] = texel_at(step, texture, axis, lane);
+      auto [at, next_weight] = texel_at(texture, axis, step.in(1 + axis)[lane], instruction.types[1]);
       const bool is_next = (corner >> axis & 1) != 0;
       at = (is_surface && axis == 0 ? at / texel_bytes : at) + (is_next ? 1 : 0);
       const int64_t inside = std::clamp<int64_t>(at, 0, texture.size[axis] - 1);

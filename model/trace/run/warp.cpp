@@ -67,26 +67,13 @@ Warp::Warp(BlockContext& block, size_t first_thread)
           static_cast<unsigned>(static_cast<size_t>(state_.launch.block.count()) - first_thread)))),
       specials_(state_.specials[first_thread / warp_lanes]),
       async_(block, first_thread / warp_lanes) {
-  const auto set = [&](Special special, int64_t value) {
-    specials_[static_cast<size_t>(special)].fill(static_cast<uint64_t>(value));
-  };
-  const std::array<int64_t, 3> index = block_index(state_.launch.grid, block.block);
-  set(Special::ctaid_x, index[0]);
-  set(Special::ctaid_y, index[1]);
-  set(Special::ctaid_z, index[2]);
-  const Shape& cluster = state_.cluster;
-  const uint32_t rank = state_.cluster_rank_of(block.block);
-  set(Special::cluster_ctarank, rank);
-  set(Special::cluster_ctaid_x, index[0] % cluster.x);
-  set(Special::cluster_ctaid_y, index[1] % cluster.y);
-  set(Special::cluster_ctaid_z, index[2] % cluster.z);
-  set(Special::clusterid_x, index[0] / cluster.x);
-  set(Special::clusterid_y, index[1] / cluster.y);
-  set(Special::clusterid_z, index[2] / cluster.z);
+  for (size_t i = 0; i < specials_.size(); ++i) {
+    const auto special = static_cast<Special>(i);
+    if (differs_by_block(special)) specials_[i].fill(state_.shape.value_of(special, block.block, 0));
+  }
+  const uint32_t rank = state_.shape.cluster_rank_of(block.block);
   for (uint64_t& address : specials_[static_cast<size_t>(Special::reserved_smem)])
     address = with_rank(address, rank);
-  // The first wave is dealt out to the SMs in turn.
-  set(Special::smid, block.block % state_.chip.sms);
   if (records_ || follows_) interval_.visits.resize(program_.blocks.size());
   push_frame(0, present_, none);
 }
@@ -206,7 +193,7 @@ void Warp::read_special(uint32_t index, const Step& step) {
     }));
     if ((state_.flow.uses[index] & for_control) != 0 && !state_.backs_off_by_clock)
       state_.add_caveat(Caveat::Kind::steered_by_clock, index);
-  } else if (is_special(special, Special::envreg1) && state_.grid_barrier == 0) {
+  } else if (is_special(special, Special::envreg1) && state_.shape.grid_barrier == 0) {
     state_.add_caveat(Caveat::Kind::steered_blindly, index, "%envreg1");
     throw TraceStopped();
   }

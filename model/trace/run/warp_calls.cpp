@@ -10,7 +10,6 @@
 namespace wavecast::internal::trace {
 namespace {
 
-constexpr uint64_t frame_alignment = 32;  // The ISA's widest access.
 // Judgements, which bound the interpreter's memory.
 constexpr size_t max_call_depth = 256;
 constexpr size_t max_live_registers = 600'000;  // 150 MB.

@@ -36,6 +36,13 @@ Report workload_sweep_report(const std::string& title, const std::string& name,
                              const std::vector<WorkloadVariant>& points);
 Report workload_compare_report(const std::string& title, const std::vector<WorkloadVariant>& gpus);
 
+// With no `first`, speed-ups are those on a GPU of twice the size.
+Value kernels_data(const SimulatedWorkload* simulated, const SimulatedWorkload* first);
+std::string kernel_time_words(const SimulatedWorkload& simulated);
+void describe_kernels(const SimulatedWorkload& simulated, Report& report);
+void compare_kernels(const std::vector<WorkloadVariant>& gpus, Report& report);
+Figure kernels_figure(const SimulatedWorkload& simulated, const SimulatedWorkload* first);
+
 std::string chrome_trace(const Workload& workload, const Timeline& timeline,
                          std::vector<BlockRecord> blocks);
 

@@ -80,7 +80,8 @@ std::vector<Figure> workload_figures(const SimulatedWorkload& simulated, const V
   std::vector<Figure> figures = {stream_timeline(simulated.workload, simulated.analysis.timeline)};
   if (simulated.workload.blocks() <= most_followed_blocks)
     figures.push_back(sm_timeline(simulated.gpu.gpu, simulated.workload));
-  figures.push_back(costs_figure(data));
+  figures.push_back(kernels_figure(simulated, nullptr));
+  if (simulated.is_complete()) figures.push_back(costs_figure(data));
   return figures;
 }
 

@@ -19,7 +19,9 @@ std::string buffer_key(const BufferRecipe& buffer) {
     if (const std::optional<BufferField::Target>& target = field.target)
       key += text(" to {} {} {}", target->buffer, target->offset_bytes, target->stride_bytes);
   }
-  return key;
+  std::string pointers;
+  for (const PointerToBuffer& one : buffer.pointers) pointers += text("{} {} {},", one.at, one.buffer, one.offset_bytes);
+  return pointers.empty() ? key : key + hash_of(pointers);
 }
 
 Cache::Parts launch_key(const Launch& launch, const Arguments& arguments,
@@ -29,6 +31,7 @@ Cache::Parts launch_key(const Launch& launch, const Arguments& arguments,
                            shape_words(launch.block), launch.options.dynamic_shared_bytes, cold,
                            geometry.sector_bytes, geometry.burst_bytes, geometry.line_bytes,
                            geometry.page_bytes)};
+  if (arguments.is_recorded) key.emplace_back("recorded");
   for (const Argument& argument : arguments.parameters) {
     key.emplace_back(reinterpret_cast<const char*>(argument.bytes.data()), argument.bytes.size());
     for (const Argument::Pointer& pointer : argument.pointers)

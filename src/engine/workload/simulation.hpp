@@ -1,9 +1,7 @@
 // From a workload file and a GPU to its timeline and findings.
 #pragma once
 
-#include "engine/host.hpp"
-#include "engine/launch/context.hpp"
-#include "formats/workload/workload_file.hpp"
+#include "engine/workload/kernel_estimates.hpp"
 #include "model/explain/workload_findings.hpp"
 
 namespace wavecast::internal {
@@ -21,6 +19,12 @@ struct SimulatedWorkload {
   std::vector<std::string> notes;
   std::vector<std::string> warnings;
   std::vector<RefusedStep> refused;  // With any, there is no analysis.
+  // For each of the workload's kernels.
+  std::vector<KernelEstimate> kernels;
+  std::vector<int64_t> launches;
+
+  // Otherwise some kernel's time is unknown, and the timeline leaves it out.
+  bool is_complete() const { return std::ranges::count(kernels, Basis::unknown, &KernelEstimate::basis) == 0; }
 };
 
 // `launched` hears of each kernel that comes from a launch file, in order.

@@ -104,12 +104,30 @@ class Packer {
       append((*list.parameters)[i], argument);
       result_.parameters.push_back(std::move(argument));
     }
-    for (const ArgumentSpec& spec : list.symbols)
-      result_.symbols.emplace_back(read_symbol(spec)).name = spec.name;
+    for (const ArgumentSpec& spec : list.buffers) add_buffer(spec);
+    for (const ArgumentSpec& spec : list.symbols) {
+      BufferRecipe& symbol = result_.symbols.emplace_back(read_symbol(spec));
+      symbol.name = spec.name;
+      if (spec.holds_pointers) find_pointers(symbol);
+    }
+    for (const size_t holder : holders_) find_pointers(result_.buffers[holder]);
+    result_.is_recorded = list.is_recorded;
     return std::move(result_);
   }
 
  private:
+  // Any aligned eight bytes that lie within a buffer's `address` point there.
+  void find_pointers(BufferRecipe& holder) const {
+    for (size_t at = 0; holder.contents && at + pointer_bytes <= holder.contents->size(); at += pointer_bytes) {
+      uint64_t word = 0;
+      std::memcpy(&word, &(*holder.contents)[at], sizeof word);
+      auto found = by_address_.upper_bound(word);
+      if (found == by_address_.begin()) continue;
+      --found;
+      if (word - found->first <= result_.buffers[found->second].bytes()) holder.pointers.push_back({at, found->second, word - found->first});
+    }
+  }
+
   BufferRecipe read_symbol(const ArgumentSpec& spec) {
     if (spec.view)
       throw spec.place.error("a symbol cannot be a tensor map or a texture",
@@ -188,6 +206,8 @@ class Packer {
     result_.buffers.push_back({spec.name});
     BufferRecipe buffer = read_buffer(spec, index);
     result_.buffers[index] = std::move(buffer);
+    if (spec.address) by_address_[static_cast<uint64_t>(spec.address->value(names_, {1, 0x1p63L, true}))] = index;
+    if (spec.holds_pointers) holders_.push_back(index);
     return index;
   }
 
@@ -286,6 +306,8 @@ class Packer {
 
   const Names& names_;
   Arguments result_;
+  std::map<uint64_t, size_t> by_address_;  // Buffers, as is the next.
+  std::vector<size_t> holders_;
 };
 
 }  // namespace

@@ -10,7 +10,7 @@ constexpr std::pair<const char*, std::optional<Expression> ArgumentSpec::*> argu
     {"count", &ArgumentSpec::count},   {"min", &ArgumentSpec::min},
     {"max", &ArgumentSpec::max},       {"p", &ArgumentSpec::p},
     {"seed", &ArgumentSpec::seed},     {"offset", &ArgumentSpec::offset},
-    {"length", &ArgumentSpec::length}, {"stride", &ArgumentSpec::stride},
+    {"length", &ArgumentSpec::length}, {"stride", &ArgumentSpec::stride}, {"address", &ArgumentSpec::address},
 };
 
 void check_argument_keys(const Node& args) {
@@ -18,7 +18,7 @@ void check_argument_keys(const Node& args) {
     table->allow_only({"name",       "type",    "value",  "count",  "fill",      "min",
                        "max",        "p",       "seed",   "file",   "reset",     "null",
                        "alias",      "offset",  "fields", "length", "points_to", "stride",
-                       "tensor_map", "texture", "surface"});
+                       "tensor_map", "texture", "surface", "address", "holds_pointers"});
     for (const char* key : {"fields", "points_to"}) {
       if (const Node* inner = table->find(key)) check_argument_keys(*inner);
     }
@@ -33,6 +33,7 @@ ArgumentSpec read_argument(const Node& table) {
   ArgumentSpec spec = {Place::of(table), table.string_or("name", "")};
   for (const auto& [key, number] : argument_numbers) spec.*number = Expression::in(table, key);
   spec.is_null = table.flag("null");
+  spec.holds_pointers = table.flag("holds_pointers");
   spec.reset = table.flag("reset");
   if (const Node* alias = table.find("alias")) spec.alias = {alias->as_string(), Place::of(*alias)};
   if (const Node* file = table.find("file")) spec.file = {path_named_by(*file), Place::of(*file)};
@@ -72,7 +73,10 @@ ArgumentList ArgumentList::in(const Node& root) {
   ArgumentList list = {Place::of(args == nullptr ? root : *args)};
   if (args != nullptr) check_argument_keys(*args);
   for (const Node& symbol : root.entries("symbols")) check_argument_keys(symbol);
+  if (const Node* buffers = root.find("buffers")) check_argument_keys(*buffers);
+  list.is_recorded = root.has("recorded");
   try {
+    for (const Node* table : root.items("buffers")) list.buffers.push_back(read_argument(*table));
     if (args != nullptr) list.parameters.emplace();
     for (const Node* table : root.items("args")) list.parameters->push_back(read_argument(*table));
     for (const Node& table : root.entries("symbols"))

@@ -14,6 +14,8 @@ struct HostArray {
 };
 
 HostArray read_npy(const std::string& path);
+// What comes before the elements in such a file.
+std::string npy_header(ScalarType type, size_t count);
 
 // A scalar, a buffer, a pointer or a struct. docs/files.md says what each key means.
 struct ArgumentSpec {
@@ -21,13 +23,14 @@ struct ArgumentSpec {
   std::string name;
   std::optional<ScalarType> type;
   std::optional<std::vector<Expression>> value;
-  std::optional<Expression> count, min, max, p, seed, offset, length, stride;
+  std::optional<Expression> count, min, max, p, seed, offset, length, stride, address;
   std::optional<Fill> fill;
   std::optional<Given<std::string>> alias, file;
   std::optional<HostArray> contents;  // In place of a file.
   std::optional<ViewSpec> view;
   bool reset = false;
   bool is_null = false;
+  bool holds_pointers = false;
   std::shared_ptr<const std::vector<ArgumentSpec>> fields;
   std::shared_ptr<const ArgumentSpec> points_to;
 
@@ -38,6 +41,8 @@ struct ArgumentList {
   Place place;
   std::optional<std::vector<ArgumentSpec>> parameters;  // Absent if the launch gives none.
   std::vector<ArgumentSpec> symbols;                    // Under their own names.
+  std::vector<ArgumentSpec> buffers;  // That only pointers in memory lead to.
+  bool is_recorded = false;
   std::optional<Error> fault;     // In a value. It matters only to what needs the arguments.
   bool converts_numbers = false;  // As a call does. A file names each type itself.
 

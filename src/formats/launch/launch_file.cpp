@@ -26,7 +26,7 @@ void check_top_keys(const Node& root, const LaunchKeys& given) {
     throw root.error("is a workload, not a launch file", "Use 'wavecast simulate'.");
   root.allow_only(launch_keys(),
                   {"source", "kernel", "include", "preinclude", "flags", "require", "args",
-                   "params", "defines", "tune", "symbols", "trace", "max_registers"});
+                   "params", "defines", "tune", "symbols", "trace", "max_registers", "buffers", "recorded"});
   if (!given.block) require_top_key(root, "block", "256");
   if (!given.grid) require_top_key(root, "grid", "\"ceil(n / 256)\"");
   if (!root.has("source") && !given.registers)
@@ -76,6 +76,10 @@ LaunchSpec read_launch_file(const std::string& path, const LaunchKeys& given) {
   if (const Node* tune = root.find("tune")) {
     tune->allow_only(spec.params.names());
     for (const Node& entry : tune->children) spec.tune[entry.key] = Expression::list_of(entry);
+  }
+  if (const Node* recorded = root.find("recorded")) {
+    recorded->allow_only({"other_bytes", "fixed_block"});
+    spec.recorded = {amount(Expression::in(*recorded, "other_bytes"), {}, byte_count), recorded->string_or("fixed_block", "")};
   }
   note_named_files(root);
   if (const Node* stored = root.find("trace"); stored != nullptr && !spec.work) {

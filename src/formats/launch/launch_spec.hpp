@@ -34,6 +34,12 @@ struct LaunchSpec {
   std::optional<Given<std::shared_ptr<const StoredTrace>>> trace;
   ArgumentList arguments;
 
+  struct Recorded {
+    std::optional<double> other_bytes;  // That the program uses between two uses of its buffers.
+    std::string fixed_block;            // Why its block cannot be tuned.
+  };
+  std::optional<Recorded> recorded;
+
   // What was assumed in making it, where no file was given.
   std::vector<std::string> notes, warnings;
   std::string compiled_for;  // The architecture that its registers are for, if a profile says.

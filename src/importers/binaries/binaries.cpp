@@ -61,8 +61,8 @@ void read_binary(std::string_view bytes, Inventory& inventory) {
   }
   inventory.formats.emplace_back("binary");
   inventory.is_binary = true;
-  inventory.has_ptx |= found.ptx > 0;
-  if (found.ptx + found.others == 0) return;
+  inventory.has_ptx |= !found.ptx.empty();
+  if (found.ptx.size() + found.others == 0) return;
   inventory.notes.push_back(
       text("{} {}holds PTX or other intermediate code, which has no registers until it is compiled "
            "for a GPU.",

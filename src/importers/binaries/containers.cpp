@@ -54,10 +54,10 @@ size_t read_fatbin(std::string_view bytes, CodePieces& found) {
       piece.unpacked_bytes = field<uint64_t>(left, 56);
     }
     const auto kind = field<uint16_t>(left, 0);
-    if (kind == cubin)
-      found.pieces.push_back(std::move(piece));
+    if (kind == cubin || kind == ptx)
+      (kind == cubin ? found.pieces : found.ptx).push_back(std::move(piece));
     else
-      ++(kind == ptx ? found.ptx : found.others);
+      ++found.others;
     left.remove_prefix(used);
   }
   return header_bytes + size;

@@ -22,7 +22,7 @@ struct CodePiece {
 
 struct CodePieces {
   std::vector<CodePiece> pieces;  // Each a cubin or a code object, or else a packed bundle of them.
-  size_t ptx = 0;
+  std::vector<CodePiece> ptx;
   size_t others = 0;  // Intermediate code, for the linker.
 };
 

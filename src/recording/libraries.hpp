@@ -1,0 +1,16 @@
+// Builds the library that is loaded into a recorded program, against the user's own CUDA toolkit.
+#pragma once
+
+#include "importers/binaries/linking.hpp"
+#include "system/process.hpp"
+
+namespace wavecast::internal::recording {
+
+// Each gives the variables, as NAME=VALUE, that make a program load it.
+std::vector<std::string> build_stand_in(const Linking& program, const TemporaryFolder& scratch);
+std::vector<std::string> build_capture(const TemporaryFolder& scratch);
+
+// Throws an environment error without one.
+std::string require_nvcc();
+
+}  // namespace wavecast::internal::recording
