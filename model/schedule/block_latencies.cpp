@@ -146,21 +146,46 @@ double PreparedKernel::length_of(int64_t block) const {
 }
 
 // Unless it is known what comes between, each kernel has buffers of its own.
-std::vector<bool> evicted_kernels(const Gpu& gpu, const std::vector<WorkloadKernel>& kernels) {
+std::vector<double> evicted_shares(const Gpu& gpu, const std::vector<WorkloadKernel>& kernels) {
   const double all_bytes = bytes_of_all(kernels);
   const double cache_bytes = last_cache_bytes(gpu);
-  std::vector<bool> evicted;
+  std::vector<double> shares;
   for (const WorkloadKernel& kernel : kernels) {
     const double own_bytes = kernel.work ? footprint_bytes(*kernel.work) : 0;
-    const double between_bytes = kernel.other_bytes ? own_bytes + *kernel.other_bytes : all_bytes;
-    evicted.push_back(between_bytes > cache_bytes && own_bytes < std::min(cache_bytes, dominant_footprint_share * between_bytes));
+    const auto evicts = [&](double other_bytes) {
+      return own_bytes + other_bytes > cache_bytes && own_bytes < std::min(cache_bytes, dominant_footprint_share * (own_bytes + other_bytes));
+    };
+    const std::vector<double> parts = kernel.other_bytes.empty() ? std::vector{all_bytes - own_bytes} : kernel.other_bytes;
+    shares.push_back(static_cast<double>(std::ranges::count_if(parts, evicts)) / static_cast<double>(parts.size()));
   }
-  return evicted;
+  return shares;
+}
+
+// A kernel that fits in the cache leaves its writes there, and the next that does not fit pushes them
+// out. Only a recording says that kernels have the cache's contents in common.
+std::vector<double> inherited_write_bytes(const Gpu& gpu, const Workload& workload) {
+  const double cache_bytes = last_cache_bytes(gpu);
+  std::vector<std::optional<double>> left_bytes;  // Absent for one that does not fit.
+  for (const WorkloadKernel& kernel : workload.kernels) {
+    const double own_bytes = kernel.work && !kernel.other_bytes.empty() ? footprint_bytes(*kernel.work) : 0;
+    const double stored_bytes = own_bytes > 0 ? totals(*kernel.work).sectors[MemoryOp::store] * gpu.arch.sector_bytes : 0;
+    left_bytes.push_back(own_bytes > cache_bytes ? std::nullopt : std::optional(std::min(stored_bytes, own_bytes)));
+  }
+  std::vector<double> inherited(workload.kernels.size());
+  std::vector<double> launches(workload.kernels.size());
+  double dirty_bytes = 0;
+  for (const Step& step : workload.steps) {
+    if (step.kind != StepKind::kernel) continue;
+    // A judgement: at most half of the cache is dirty.
+    dirty_bytes = std::min(dirty_bytes + left_bytes[step.kernel].value_or(0), cache_bytes / 2);
+    if (!left_bytes[step.kernel]) inherited[step.kernel] += (std::exchange(dirty_bytes, 0) - inherited[step.kernel]) / ++launches[step.kernel];
+  }
+  return inherited;
 }
 
 std::vector<PreparedKernel> prepare_kernels(const Gpu& gpu, const Workload& workload) {
   const double all_bytes = bytes_of_all(workload.kernels);
-  const std::vector<bool> are_evicted = evicted_kernels(gpu, workload.kernels);
+  const std::vector<double> shares = evicted_shares(gpu, workload.kernels);
   double copied_bytes = 0;
   for (const Step& step : workload.steps) copied_bytes = std::max(copied_bytes, step.bytes);
   const double cache_bytes = last_cache_bytes(gpu);
@@ -175,7 +200,7 @@ std::vector<PreparedKernel> prepare_kernels(const Gpu& gpu, const Workload& work
         all.emplace_back(PreparedKernel{allocation_of(gpu.arch, launch), launch.grid.count(),
                                         static_cast<double>(placed.resident_blocks.value())});
     if (kernel.work) {
-      const bool evicted = are_evicted[all.size() - 1];
+      const bool evicted = is_mostly_evicted(shares[all.size() - 1]);
       Residency residency = residency_of(gpu, launch, placed);
       residency.pays_for_all_writes = true;
       add_costs(gpu, kernel, residency, evicted, prepared);

@@ -36,8 +36,11 @@ struct PreparedKernel {
   double length_of(int64_t block) const;
 };
 
-// Whether the others' buffers push each one's out of the caches between its launches.
-std::vector<bool> evicted_kernels(const Gpu& gpu, const std::vector<WorkloadKernel>& kernels);
+// Of each kernel's data, what the others push out of the caches between its launches.
+std::vector<double> evicted_shares(const Gpu& gpu, const std::vector<WorkloadKernel>& kernels);
+inline bool is_mostly_evicted(double share) { return share > 0.5; }
+// For an average launch of each kernel: earlier kernels' bytes that it must write back to DRAM.
+std::vector<double> inherited_write_bytes(const Gpu& gpu, const Workload& workload);
 
 // The workload's kernels, and after them one for each direction of copy. The GPU and the workload
 // must outlive them. Throws for a kernel that cannot launch.

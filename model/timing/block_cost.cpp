@@ -151,8 +151,10 @@ void add_phase(const Gpu& gpu, const Phase& phase, std::span<const BufferTraffic
   cost.path.memory_ns += gpu.sm.link_exposure.value * crossing_ns / std::max(waits.count, 1.0) *
                          std::min(phase.barriers + waits.count, 1.0);
   double stores = 0;
-  for (const MemoryStream& stream : phase.streams)
+  for (const MemoryStream& stream : phase.streams) {
     stores += stream.op == MemoryOp::load ? 0 : stream.requests;
+    if (stream.op == MemoryOp::atomic) cost.atomic_rounds = std::max(cost.atomic_rounds, phase.repeats * stream.requests);
+  }
   memory.turns += phase.repeats * std::min(stores, std::max(waits.count, 1.0));
   cost.own_demand_ns += ns * (exposed * own_cycles + warp.fetch);
 
@@ -278,7 +280,7 @@ void accumulate(BlockCost& sum, const BlockCost& part, double weight) {
     sum.path.*field += weight * part.path.*field;
   }
   for (const auto field :
-       {&BlockCost::first_wait_ns, &BlockCost::dram_waits, &BlockCost::fences,
+       {&BlockCost::first_wait_ns, &BlockCost::atomic_rounds, &BlockCost::dram_waits, &BlockCost::fences,
         &BlockCost::ordered_fences, &BlockCost::scoreboard_ns, &BlockCost::mixed_ns,
         &BlockCost::bubbles_ns, &BlockCost::fetch_ns, &BlockCost::own_demand_ns,
         &BlockCost::turns_link_ns, &BlockCost::turns_l2_ns, &BlockCost::l2_sectors,

@@ -41,28 +41,26 @@ void Buffers::find_targets(const BufferPointer& holder, const BufferReader& read
   for (const auto& [id, target] : found) holder->targets.emplace_back(target);
 }
 
-std::optional<uint64_t> Buffers::use(const std::vector<BufferPointer>& used) {
+std::vector<uint64_t> Buffers::use(const std::vector<BufferPointer>& used) {
   constexpr size_t most_remembered = 256;
   std::set<uint64_t> ids;
-  uint64_t all_bytes = 0;
-  for (const BufferPointer& buffer : used) all_bytes += ids.insert(buffer->id).second ? buffer->bytes : 0;
-  // It is the distance at which half of their bytes have been found. Others of that same turn came
-  // before as likely as after.
-  uint64_t found_bytes = 0;
-  std::optional<uint64_t> found_turn;
-  for (auto at = recent_.begin(); at != recent_.end() && !found_turn; ++at) {
-    found_bytes += ids.contains(at->id) ? at->bytes : 0;
-    if (2 * found_bytes >= all_bytes) found_turn = at->turn;
+  for (const BufferPointer& buffer : used) ids.insert(buffer->id);
+  std::vector<uint64_t> distances;
+  for (const BufferPointer& buffer : used) {
+    const auto last = std::ranges::find(recent_, buffer->id, &Use::id);
+    uint64_t& distance = distances.emplace_back(last == recent_.end() ? never_used_bytes : 0);
+    // Others of that same turn came before it as likely as after.
+    for (auto other = recent_.begin(); last != recent_.end() && other != recent_.end() && other->turn >= last->turn; ++other) {
+      if (!ids.contains(other->id)) distance += other->turn > last->turn ? other->bytes : other->bytes / 2;
+    }
   }
   recent_.remove_if([&](const Use& use) { return ids.contains(use.id); });
-  uint64_t distance = 0;
-  for (const Use& use : recent_) distance += use.turn > found_turn ? use.bytes : use.turn == found_turn ? use.bytes / 2 : 0;
   ++turn_;
   for (const BufferPointer& buffer : used) {
     if (ids.erase(buffer->id) > 0) recent_.push_front({buffer->id, buffer->bytes, turn_});
   }
   if (recent_.size() > most_remembered) recent_.resize(most_remembered);
-  return found_turn ? std::optional(distance) : std::nullopt;
+  return distances;
 }
 
 }  // namespace wavecast::internal::recording

@@ -23,6 +23,8 @@ struct Buffer {
 };
 using BufferPointer = std::shared_ptr<Buffer>;
 
+inline constexpr uint64_t never_used_bytes = uint64_t{1} << 40;
+
 // Gives a buffer's bytes as all that was queued so far leaves them, until the next call.
 using BufferReader = std::function<std::string_view(const BufferPointer&)>;
 
@@ -36,9 +38,9 @@ class Buffers {
 
   void find_targets(const BufferPointer& holder, const BufferReader& read) const;
 
-  // Notes a use of these together. Gives the bytes of other buffers that were used since they last
-  // were, or nothing if they never were.
-  std::optional<uint64_t> use(const std::vector<BufferPointer>& used);
+  // Notes a use of these together. Gives, for each, the bytes of other buffers that were used since it
+  // last was.
+  std::vector<uint64_t> use(const std::vector<BufferPointer>& used);
 
  private:
   struct Use {

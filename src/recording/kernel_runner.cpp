@@ -41,7 +41,7 @@ bool KernelRunner::should_stop(const BoundLaunch& bound, int64_t finished_blocks
   const std::unique_lock lock(mutex_, std::try_to_lock);
   if (!lock) return false;
   const int64_t blocks = bound.launch.grid.count();
-  host_.progress(text("blocks of {}, after {:.0f} s of computing", bound.kernel->plain_name, computing_.spent_s),
+  host_.progress(text("blocks of {}, after {} launches in full", bound.kernel->plain_name, count_words(computing_.launches_run)),
                  static_cast<size_t>(finished_blocks), static_cast<size_t>(blocks));
   const double taken_s = std::chrono::duration<double>(Clock::now() - start_).count();
   const double left_s = computing_.budget_s - computing_.spent_s;

@@ -13,7 +13,7 @@ namespace {
 constexpr double same_work_share = 0.05;
 constexpr size_t most_files_per_family = 32;
 constexpr uint64_t most_bytes_per_family = uint64_t{128} << 20;
-constexpr uint64_t never_used_bytes = uint64_t{1} << 40;
+constexpr size_t reuse_parts = 4;
 constexpr size_t longest_comment = 400;
 
 std::string family_key(const Launch& launch, const LaunchText& own) {
@@ -31,6 +31,20 @@ std::string versions_of(const LaunchText& own) {
     versions += text(" {}.{}", stored.buffer->id, stored.buffer->version);
   }
   return versions;
+}
+
+// The middle of each quarter of the bytes.
+std::string reuse_text(const std::map<uint64_t, double>& reuse) {
+  double all_bytes = 0;
+  for (const auto& [distance, bytes] : reuse) all_bytes += bytes;
+  std::vector<std::string> parts;
+  double passed_bytes = 0;
+  for (const auto& [distance, bytes] : reuse) {
+    passed_bytes += bytes;
+    while (parts.size() < reuse_parts && passed_bytes * reuse_parts > (static_cast<double>(parts.size()) + 0.5) * all_bytes)
+      parts.push_back(std::to_string(distance));
+  }
+  return parts.empty() ? "0" : parts.front() == parts.back() ? parts.front() : "[" + join(parts, ", ") + "]";
 }
 
 std::string options_text(const Kernel& kernel, const LaunchOptions& options) {
@@ -108,7 +122,7 @@ uint32_t LaunchFiles::choose_file(Family& family, const LaunchText& own, const s
   return found->second;
 }
 
-LaunchFiles::Place LaunchFiles::add(const BoundLaunch& bound, std::optional<uint64_t> other_bytes, const BufferReader& read) {
+LaunchFiles::Place LaunchFiles::add(const BoundLaunch& bound, Buffers& buffers, const BufferReader& read) {
   const LaunchText own = recording::text_of(bound);
   const auto [found, is_new] = families_.try_emplace({bound.kernel, family_key(bound.launch, own)});
   Family& family = found->second;
@@ -128,7 +142,17 @@ LaunchFiles::Place LaunchFiles::add(const BoundLaunch& bound, std::optional<uint
     ++family.unseen;
   }
   ++family.launches;
-  files_[family.latest_file].other_bytes.push_back(other_bytes.value_or(never_used_bytes));
+  File& file = files_[family.latest_file];
+  ++file.launches;
+  std::vector<BufferPointer> used;
+  std::vector<double> read_bytes;
+  for (const BoundBuffer& one : bound.buffers) {
+    if (!one.use.reads && !one.use.writes) continue;
+    used.push_back(one.buffer);
+    read_bytes.push_back(one.use.reads ? static_cast<double>(one.buffer->bytes) : 0);
+  }
+  const std::vector<uint64_t> distances = buffers.use(used);
+  for (size_t i = 0; i < used.size(); ++i) file.reuse[distances[i]] += read_bytes[i];
   return {family.latest_file, &numbers};
 }
 
@@ -154,11 +178,7 @@ std::string LaunchFiles::text_of(const File& file) const {
   result += family.text.filled(words, file.contents);
   if (params += shape.params; !params.empty()) result += "\n[params]\n" + params;
   if (!shape.candidates.empty()) result += "\n[tune]\n" + shape.candidates;
-  result += "\n[recorded]\n";
-  if (std::vector<uint64_t> other_bytes = file.other_bytes; !other_bytes.empty()) {
-    std::ranges::sort(other_bytes);
-    result += text("other_bytes = {}\n", other_bytes[(other_bytes.size() - 1) / 2]);
-  }
+  result += text("\n[recorded]\nother_bytes = {}\n", reuse_text(file.reuse));
   return tuning.why_fixed.empty() ? result : result + text("fixed_block = {}\n", toml_string(tuning.why_fixed));
 }
 
@@ -178,7 +198,7 @@ void LaunchFiles::describe(const Place& place, ListedStep& step) const {
 std::vector<RecordedFile> LaunchFiles::summaries() const {
   std::vector<RecordedFile> all;
   for (const File& file : files_)
-    all.push_back({short_name(file.family->kernel->mangled_name), file.name, file.family->tuning.why_fixed, std::ssize(file.other_bytes)});
+    all.push_back({short_name(file.family->kernel->mangled_name), file.name, file.family->tuning.why_fixed, file.launches});
   return all;
 }
 

@@ -16,8 +16,7 @@ class LaunchFiles {
     uint32_t file = 0;
     const std::vector<Number>* numbers = nullptr;
   };
-  // `other_bytes` is what other buffers came between this launch and the last use of its own.
-  Place add(const BoundLaunch& bound, std::optional<uint64_t> other_bytes, const BufferReader& read);
+  Place add(const BoundLaunch& bound, Buffers& buffers, const BufferReader& read);
 
   void write() const;
   // Fills in its name, its launch file and its parameters.
@@ -53,7 +52,8 @@ class LaunchFiles {
     std::string name;
     std::vector<std::string> contents;  // The keys that give each stored buffer's.
     const std::vector<Number>* numbers = nullptr;  // Of its first launch.
-    std::vector<uint64_t> other_bytes;
+    int64_t launches = 0;
+    std::map<uint64_t, double> reuse;  // The bytes that it reads, by what came since their last use.
   };
 
   uint32_t choose_file(Family& family, const LaunchText& own, const std::vector<Number>& numbers, const BufferReader& read);

@@ -244,14 +244,12 @@ Session::Status Session::launch(Message& in) {
   const BufferReader read = [&](const BufferPointer& buffer) { return device_->read(buffer); };
   BoundLaunch bound = bind_launch(kernel, own, std::string(in.take_text()),
                                   {buffers_, device_->textures, [&](Unit& unit, const std::string& name) { return variable(unit, name); }, read});
-  std::vector<BufferPointer> used;
   std::vector<BufferPointer> seen_by_host;
   for (const BoundBuffer& one : bound.buffers) {
-    if (one.use.reads || one.use.writes) used.push_back(one.buffer);
     if (one.use.writes && one.buffer->is_host_visible) seen_by_host.push_back(one.buffer);
   }
   if (!recording_.steps.is_full())
-    recording_.steps.add_launch(stream, kernel.mangled_name, recording_.files.add(bound, buffers_.use(used), read), is_in_graph);
+    recording_.steps.add_launch(stream, kernel.mangled_name, recording_.files.add(bound, buffers_, read), is_in_graph);
   for (const BoundBuffer& one : bound.buffers) {
     if (one.use.writes) note_write(*one.buffer, bound.uses == nullptr || bound.uses->may_store_pointers);
   }

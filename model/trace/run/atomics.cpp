@@ -50,6 +50,10 @@ void BlockMemory::note_polling(const WarpAccess& access, const Part& part) {
   if (adds && operand != 0) {
     added_[address] += operand * static_cast<uint64_t>(std::popcount(part.mask));
   } else if (instruction.op == Op::st || instruction.has(Modifier::exch)) {
+    // One allocation may hold both the flags and the data, and then only the flags are marked.
+    const bool is_marked = instruction.is_synchronizing() || instruction.has(Modifier::release);
+    if (is_marked) flag_buffers_.insert(buffer_at(address));
+    if (!is_marked && flag_buffers_.contains(buffer_at(address))) return;
     std::vector<std::byte>& value = published_[buffer_at(address)];
     value.resize(part.bytes);
     global_.read(address, value);

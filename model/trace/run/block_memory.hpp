@@ -1,6 +1,8 @@
 // Executes the memory instructions of one block, and records them.
 #pragma once
 
+#include <set>
+
 #include "model/trace/run/block_group.hpp"
 #include "model/trace/run/global_memory.hpp"
 #include "model/trace/run/launch_state.hpp"
@@ -130,6 +132,7 @@ class BlockMemory {
   std::map<uint64_t, uint64_t>
       added_;  // By address: the sum of its atomics that others have yet to match.
   std::map<size_t, std::vector<std::byte>> published_;
+  std::set<size_t> flag_buffers_;
   bool guessing_ = false;
   std::optional<uint32_t> ticket_;
   double effort_ = 0;

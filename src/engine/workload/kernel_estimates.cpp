@@ -26,10 +26,20 @@ Gpu doubled(Gpu gpu) {
   return gpu;
 }
 
+// For one that has an analysis. The simulation can only scale its blocks' work.
+void scale(double factor, WorkloadKernel& kernel, KernelEstimate& estimate) {
+  constexpr double least_scale = 0.05;  // Of a launch that is nearly all fixed cost.
+  const LaunchTime& time = estimate.analysis->time;
+  kernel.work_scale *= std::max((factor * time.time_ns - time.fixed_ns) / (time.time_ns - time.fixed_ns), least_scale);
+  estimate.analysis = scaled(std::move(*estimate.analysis), factor);
+  estimate.time_ns = estimate.analysis->time.time_ns;
+  if (estimate.doubled_ns) *estimate.doubled_ns *= factor;
+}
+
 class Estimator {
  public:
   Estimator(WorkloadOutline& outline, const Gpu& gpu, Context& context, const Host& host)
-      : origins_(outline.origins), kernels_(outline.workload.kernels), gpu_(gpu), context_(context), host_(host),
+      : origins_(outline.origins), workload_(outline.workload), kernels_(outline.workload.kernels), gpu_(gpu), context_(context), host_(host),
         result_{std::vector<KernelEstimate>(origins_.size())}, warnings_(origins_.size()) {}
 
   KernelEstimates run() {
@@ -59,7 +69,7 @@ class Estimator {
     const LaunchSpec& spec = *origin.spec;
     KernelEstimate& estimate = result_.kernels[index];
     const ResolvedLaunch resolved = context_.resolve(spec, gpu_, origin.params);
-    kernels_[index] = {.launch = resolved.launch, .other_bytes = spec.recorded ? spec.recorded->other_bytes : std::nullopt};
+    kernels_[index] = {.launch = resolved.launch, .other_bytes = spec.recorded.value_or(LaunchSpec::Recorded{}).other_bytes};
     estimate = {spec.title(resolved.names), resolved.compiled ? std::optional(resolved.compiled->kernel.mangled_name) : std::nullopt};
     if (spec.recorded) estimate.name = short_name(estimate.mangled_name.emplace(estimate.name));
     try {
@@ -125,20 +135,28 @@ class Estimator {
     return rest;
   }
 
+  void place_among_others(size_t index, double evicted_share, double inherited_bytes, const Gpu& larger) {
+    WorkloadKernel& kernel = kernels_[index];
+    KernelEstimate& estimate = result_.kernels[index];
+    if (!kernel.work) return;
+    const bool cold = is_mostly_evicted(evicted_share);
+    estimate.analysis = analyze({gpu_, kernel.launch, *kernel.work, cold});
+    if (!estimate.analysis) return;
+    const double time_ns = estimate.time_ns.emplace(estimate.analysis->time.time_ns);
+    estimate.doubled_ns = possible_time_ns(larger, kernel.launch, *kernel.work, cold);
+    const double other_share = cold ? 1 - evicted_share : evicted_share;
+    const double other_ns = other_share > 0 ? possible_time_ns(gpu_, kernel.launch, *kernel.work, !cold).value_or(time_ns) : time_ns;
+    // Writing back takes time only as far as DRAM is busy already.
+    const double writing_ns = inherited_bytes / gpu_.dram_gb_per_s / gpu_.dram.write_efficiency.value *
+                              estimate.analysis->time.steady_state.utilization[Resource::dram];
+    if (other_share > 0 || writing_ns > 0) scale(1 + (other_share * (other_ns - time_ns) + writing_ns) / time_ns, kernel, estimate);
+  }
+
   void finish() {
-    const std::vector<bool> evicted = evicted_kernels(gpu_, kernels_);
+    const std::vector<double> evicted = evicted_shares(gpu_, kernels_);
+    const std::vector<double> inherited_bytes = inherited_write_bytes(gpu_, workload_);
     const Gpu larger = doubled(gpu_);
-    in_parallel(
-        kernels_.size(),
-        [&](size_t i) {
-          const WorkloadKernel& kernel = kernels_[i];
-          KernelEstimate& estimate = result_.kernels[i];
-          if (!kernel.work) return;
-          estimate.analysis = analyze({gpu_, kernel.launch, *kernel.work, evicted[i]});
-          if (estimate.analysis) estimate.time_ns = estimate.analysis->time.time_ns;
-          estimate.doubled_ns = possible_time_ns(larger, kernel.launch, *kernel.work, evicted[i]);
-        },
-        [](size_t) {});
+    in_parallel(kernels_.size(), [&](size_t i) { place_among_others(i, evicted[i], inherited_bytes[i], larger); }, [](size_t) {});
     // A recorded kernel may have hundreds of launches, which all say much the same.
     std::set<std::string> warned;
     for (size_t i = 0; i < kernels_.size(); ++i) {
@@ -152,6 +170,7 @@ class Estimator {
   }
 
   const std::vector<KernelOrigin>& origins_;
+  const Workload& workload_;
   std::vector<WorkloadKernel>& kernels_;
   const Gpu& gpu_;
   Context& context_;
@@ -180,13 +199,7 @@ void anchor_estimates(WorkloadOutline& outline, const Gpu& gpu, const WorkloadOu
     WorkloadKernel& kernel = outline.workload.kernels[i];
     const Occupancy placed = occupancy(gpu.arch, gpu.layout, query_of(kernel.launch));
     if (origin.spec && estimate.analysis && sums_ns.contains(origin.spec->name)) {
-      const double factor = sums_ns[origin.spec->name].first / sums_ns[origin.spec->name].second;
-      const LaunchTime& time = estimate.analysis->time;
-      constexpr double least_scale = 0.05;  // Of a launch that is nearly all fixed cost.
-      kernel.work_scale = std::max((factor * time.time_ns - time.fixed_ns) / (time.time_ns - time.fixed_ns), least_scale);
-      estimate.analysis = scaled(std::move(*estimate.analysis), factor);
-      estimate.time_ns = estimate.analysis->time.time_ns;
-      if (estimate.doubled_ns) *estimate.doubled_ns *= factor;
+      scale(sums_ns[origin.spec->name].first / sums_ns[origin.spec->name].second, kernel, estimate);
       estimate.basis = Basis::scaled_measurement;
     } else if (estimate.basis == Basis::unknown && origin.measured_launches > 0 && placed.launchable()) {
       estimate.time_ns = 1e3 * origin.measured_us / static_cast<double>(origin.measured_launches);

@@ -79,7 +79,9 @@ LaunchSpec read_launch_file(const std::string& path, const LaunchKeys& given) {
   }
   if (const Node* recorded = root.find("recorded")) {
     recorded->allow_only({"other_bytes", "fixed_block"});
-    spec.recorded = {amount(Expression::in(*recorded, "other_bytes"), {}, byte_count), recorded->string_or("fixed_block", "")};
+    spec.recorded = {{}, recorded->string_or("fixed_block", "")};
+    for (const Node* part : recorded->items("other_bytes"))
+      spec.recorded->other_bytes.push_back(static_cast<double>(evaluate(*part, {}, byte_count)));
   }
   note_named_files(root);
   if (const Node* stored = root.find("trace"); stored != nullptr && !spec.work) {

@@ -35,7 +35,7 @@ struct LaunchSpec {
   ArgumentList arguments;
 
   struct Recorded {
-    std::optional<double> other_bytes;  // That the program uses between two uses of its buffers.
+    std::vector<double> other_bytes;  // As in WorkloadKernel.
     std::string fixed_block;            // Why its block cannot be tuned.
   };
   std::optional<Recorded> recorded;
