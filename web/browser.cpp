@@ -30,7 +30,8 @@ ProcessResult run_process(const std::vector<std::string>& command) {
 }
 
 RecordingResult record_program(const RecordingPlan& /*plan*/, const Host& /*host*/) {
-  throw Error("record", "cannot be run in the explorer", "Use the wavecast program.", Error::Kind::environment);
+  throw Error("record", "cannot be run in the explorer", "Use the wavecast program.",
+              Error::Kind::environment);
 }
 
 bool is_elf(std::string_view /*bytes*/) { return false; }

@@ -59,11 +59,14 @@ Reply ask(Request request, const Fields&... fields) {
   return capture().connection.ask(request, fields...);
 }
 
-inline uint64_t stream_number(CUstream stream) { return stream == CU_STREAM_LEGACY ? default_stream : number_of(stream); }
+inline uint64_t stream_number(CUstream stream) {
+  return stream == CU_STREAM_LEGACY ? default_stream : number_of(stream);
+}
 
 inline bool is_capturing(CUstream stream) {
   CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-  return stream != nullptr && cuStreamIsCapturing(stream, &status) == CUDA_SUCCESS && status != CU_STREAM_CAPTURE_STATUS_NONE;
+  return stream != nullptr && cuStreamIsCapturing(stream, &status) == CUDA_SUCCESS &&
+         status != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
 // By the name of a call, without its version. Each is given the call's parameters.
@@ -74,7 +77,9 @@ Handlers queue_handlers();
 
 template <class Parameters>
 void handle(Handlers& handlers, std::string_view name, void (*handler)(const Parameters&)) {
-  handlers[name] = [handler](const void* parameters) { handler(*static_cast<const Parameters*>(parameters)); };
+  handlers[name] = [handler](const void* parameters) {
+    handler(*static_cast<const Parameters*>(parameters));
+  };
 }
 
 Message answer(Reply& question);

@@ -18,7 +18,8 @@ void CUPTIAPI lend_buffer(uint8_t** buffer, size_t* bytes, size_t* most_records)
 
 void CUPTIAPI take_buffer(CUcontext, uint32_t, uint8_t* buffer, size_t, size_t used_bytes) {
   const std::lock_guard lock(capture().times_mutex);
-  for (CUpti_Activity* record = nullptr; cuptiActivityGetNextRecord(buffer, used_bytes, &record) == CUPTI_SUCCESS;) {
+  for (CUpti_Activity* record = nullptr;
+       cuptiActivityGetNextRecord(buffer, used_bytes, &record) == CUPTI_SUCCESS;) {
     if (record->kind != CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) continue;
     // Later versions of this record only add to its end.
     const auto* kernel = reinterpret_cast<const CUpti_ActivityKernel9*>(record);
@@ -34,7 +35,9 @@ void send_times() {
   std::sort(times.begin(), times.end(), [](const KernelTime& one, const KernelTime& other) {
     return std::tie(one.call, one.start_ns) < std::tie(other.call, other.start_ns);
   });
-  for (const KernelTime& time : times) ask(Request::kernel_time, time.name, time.end_ns > time.start_ns ? time.end_ns - time.start_ns : 0);
+  for (const KernelTime& time : times)
+    ask(Request::kernel_time, time.name,
+        time.end_ns > time.start_ns ? time.end_ns - time.start_ns : 0);
   times.clear();
 }
 
@@ -42,15 +45,16 @@ void CUPTIAPI on_call(void*, CUpti_CallbackDomain, CUpti_CallbackId, const void*
   const auto& call = *static_cast<const CUpti_CallbackData*>(details);
   if (is_inside) return;
   const bool is_entering = call.callbackSite == CUPTI_API_ENTER;
-  if (!is_entering && *static_cast<const CUresult*>(call.functionReturnValue) != CUDA_SUCCESS) return;
+  if (!is_entering && *static_cast<const CUresult*>(call.functionReturnValue) != CUDA_SUCCESS)
+    return;
   std::string_view name = call.functionName;
   name = name.substr(0, name.find('_'));  // Versions, and the forms for a thread's own stream.
   static const auto* const before = new Handlers(launch_handlers());
   static const auto* const after = [] {
- auto* all = new Handlers(code_handlers());
- all->merge(queue_handlers());
- return all;
- }();
+    auto* all = new Handlers(code_handlers());
+    all->merge(queue_handlers());
+    return all;
+  }();
   const Handlers& handlers = is_entering ? *before : *after;
   const auto handler = handlers.find(name);
   if (handler == handlers.end()) return;
@@ -68,11 +72,13 @@ extern "C" int InitializeInjection() {
   using namespace wavecast::capture;
   capture().connection.answer_question = answer;
   CUpti_SubscriberHandle subscriber = nullptr;
-  const bool has_started = cuptiSubscribe(&subscriber, on_call, nullptr) == CUPTI_SUCCESS &&
-                           cuptiEnableDomain(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API) == CUPTI_SUCCESS &&
-                           cuptiActivityRegisterCallbacks(lend_buffer, take_buffer) == CUPTI_SUCCESS &&
-                           cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) == CUPTI_SUCCESS;
-  if (!has_started) ask(Request::not_covered, std::string_view("CUPTI, which another tool may be using"));
+  const bool has_started =
+      cuptiSubscribe(&subscriber, on_call, nullptr) == CUPTI_SUCCESS &&
+      cuptiEnableDomain(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API) == CUPTI_SUCCESS &&
+      cuptiActivityRegisterCallbacks(lend_buffer, take_buffer) == CUPTI_SUCCESS &&
+      cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) == CUPTI_SUCCESS;
+  if (!has_started)
+    ask(Request::not_covered, std::string_view("CUPTI, which another tool may be using"));
   std::atexit(send_times);
   return 1;
 }

@@ -1,5 +1,5 @@
-// Loads, stores, copies and atomics. Like a GPU, they tolerate an access that strays from its buffer
-// but stays within the memory.
+// Loads, stores, copies and atomics. Like a GPU, they tolerate an access that strays from its
+// buffer but stays within the memory.
 #include "model/execute/vectors.hpp"
 #include "model/trace/run/block_memory.hpp"
 
@@ -19,15 +19,16 @@ struct Reach {
 
 Reach reach_of(const Operation& operation) {
   const Instruction& instruction = *operation.instruction;
-  return {operation.first_inputs[0], static_cast<uint64_t>(instruction.offsets[0]), instruction.space,
-          operation.immediate};
+  return {operation.first_inputs[0], static_cast<uint64_t>(instruction.offsets[0]),
+          instruction.space, operation.immediate};
 }
 
 [[gnu::noinline]] void locate_each(const Operation& operation, const Reach& reach, const Tile& tile,
                                    uint32_t warp, Pointers& pointers) {
   for_each_lane(tile.masks[warp], [&](size_t lane) {
     const uint64_t address = tile.read(reach.address, warp, lane) + reach.offset;
-    const std::byte* found = tile.state.find(reach.space, address, reach.bytes, tile.thread(warp, lane));
+    const std::byte* found =
+        tile.state.find(reach.space, address, reach.bytes, tile.thread(warp, lane));
     if (found == nullptr || address % reach.bytes != 0)
       throw tile.state.fault(*operation.instruction,
                              text("accesses {} bytes at {:#x}, which is {}", reach.bytes, address,
@@ -46,7 +47,8 @@ bool locate_as(const Operation& operation, const Reach& reach, const Tile& tile,
   const bool is_generic = reach.space == Space::generic;
   const Space space = is_generic ? space_at(first + reach.offset) : reach.space;
   const Window& window = tile.state.window(space);
-  const auto shift = static_cast<Address>(reach.offset - window.start - (is_generic ? window_of(space) : 0));
+  const auto shift =
+      static_cast<Address>(reach.offset - window.start - (is_generic ? window_of(space) : 0));
   const auto illegal_bits = static_cast<Address>(~(window.bytes - 1) | (reach.bytes - 1));
   const auto base = std::bit_cast<uintptr_t>(window.data);
   Address gaps = mask != all_lanes || window.thread_pitch != 0 ? 1 : 0;
@@ -74,8 +76,8 @@ bool locate_as(const Operation& operation, const Reach& reach, const Tile& tile,
   return false;
 }
 
-void locate(const Operation& operation, const Reach& reach, const Tile& tile, uint32_t warp, Pointers& pointers,
-            bool& is_dense) {
+void locate(const Operation& operation, const Reach& reach, const Tile& tile, uint32_t warp,
+            Pointers& pointers, bool& is_dense) {
   is_dense = reach.address.lane_bytes == sizeof(uint64_t)
                  ? locate_as<uint64_t>(operation, reach, tile, warp, pointers)
                  : locate_as<uint32_t>(operation, reach, tile, warp, pointers);
@@ -150,7 +152,8 @@ void store_elements(const Operation& operation, const Tile& tile) {
         continue;
       }
       for_each_lane(tile.masks[warp], [&](size_t lane) {
-        store(lane_pointer(pointers, is_dense, lane, count * sizeof(Element)) + i * sizeof(Element), lane);
+        store(lane_pointer(pointers, is_dense, lane, count * sizeof(Element)) + i * sizeof(Element),
+              lane);
       });
     }
   });
@@ -179,7 +182,8 @@ void move_lanes(const Operation& operation, const Tile& tile) {
         std::memcpy(&bytes[i * size], &value, sizeof value);
       }
       for (size_t i = 0; i < operation.results.size(); ++i)
-        tile.write(operation.results[i], warp, lane, extended(element_at<uint64_t>(&bytes[i * size]), instruction.type()));
+        tile.write(operation.results[i], warp, lane,
+                   extended(element_at<uint64_t>(&bytes[i * size]), instruction.type()));
       if (stores) copy_at_once(memory, bytes.data(), operation.immediate);
     });
   });
@@ -190,27 +194,36 @@ void update_atomically(const Operation& operation, const Tile& tile) {
   const Instruction& instruction = *operation.instruction;
   using Real = std::conditional_t<sizeof(Bits) == sizeof(double), double, float>;
   const bool adds = instruction.has(Modifier::add);
-  const bool adds_reals = adds && is_one_of(instruction.type().kind, Type::Kind::f32, Type::Kind::f64) && instruction.type().elements == 1;
+  const bool adds_reals = adds &&
+                          is_one_of(instruction.type().kind, Type::Kind::f32, Type::Kind::f64) &&
+                          instruction.type().elements == 1;
   const bool adds_integers = adds && !instruction.type().is_float();
   const auto next = [&](Bits old, uint64_t operand, uint64_t replacement) -> Bits {
     if constexpr (sizeof(Bits) == sizeof(Real)) {
       if (adds_reals)
-        return std::bit_cast<Bits>(std::bit_cast<Real>(old) + std::bit_cast<Real>(static_cast<Bits>(operand)));
+        return std::bit_cast<Bits>(std::bit_cast<Real>(old) +
+                                   std::bit_cast<Real>(static_cast<Bits>(operand)));
     }
-    return static_cast<Bits>(adds_integers ? old + operand : atomic_result(instruction, old, operand, replacement));
+    return static_cast<Bits>(adds_integers ? old + operand
+                                           : atomic_result(instruction, old, operand, replacement));
   };
   for_each_warp(operation, tile, [&](uint32_t warp, const Pointers& pointers, bool is_dense) {
     for_each_lane(tile.masks[warp], [&](size_t lane) {
-      const uint64_t replacement = instruction.has(Modifier::cas) ? tile.read(operation.inputs[2], warp, lane) : 0;
+      const uint64_t replacement =
+          instruction.has(Modifier::cas) ? tile.read(operation.inputs[2], warp, lane) : 0;
       for (size_t i = 0; i < instruction.vector; ++i) {
-        const std::atomic_ref word(reinterpret_cast<Bits*>(lane_pointer(pointers, is_dense, lane, operation.immediate))[i]);
+        const std::atomic_ref word(reinterpret_cast<Bits*>(
+            lane_pointer(pointers, is_dense, lane, operation.immediate))[i]);
         const uint64_t operand = tile.read(operation.inputs[1 + i], warp, lane);
         Bits old = word.load(std::memory_order_relaxed);
         // No other core can reach a block's shared memory.
-        if (instruction.space == Space::shared) word.store(next(old, operand, replacement), std::memory_order_relaxed);
-        while (instruction.space != Space::shared && !word.compare_exchange_weak(old, next(old, operand, replacement))) {
+        if (instruction.space == Space::shared)
+          word.store(next(old, operand, replacement), std::memory_order_relaxed);
+        while (instruction.space != Space::shared &&
+               !word.compare_exchange_weak(old, next(old, operand, replacement))) {
         }
-        if (i < operation.results.size()) tile.write(operation.results[i], warp, lane, extended(old, instruction.type()));
+        if (i < operation.results.size())
+          tile.write(operation.results[i], warp, lane, extended(old, instruction.type()));
       }
     });
   });
@@ -219,15 +232,21 @@ void update_atomically(const Operation& operation, const Tile& tile) {
 // It is done at once, so the waits for it have nothing to do.
 void copy_to_shared(const Operation& operation, const Tile& tile) {
   const Instruction& instruction = *operation.instruction;
-  const bool has_limit = instruction.inputs.size() > (instruction.has(Modifier::cache_hint) ? 4U : 3U);
-  const bool limit_is_flag = has_limit && is_predicate(tile.state.program, instruction, instruction.input(3));
+  const bool has_limit =
+      instruction.inputs.size() > (instruction.has(Modifier::cache_hint) ? 4U : 3U);
+  const bool limit_is_flag =
+      has_limit && is_predicate(tile.state.program, instruction, instruction.input(3));
   for (uint32_t warp = 0; warp < tile.warps; ++warp) {
     for_each_lane(tile.masks[warp], [&](size_t lane) {
       const auto input = [&](size_t i) { return tile.read(operation.inputs[i], warp, lane); };
       const uint64_t bytes = std::min<uint64_t>(input(2), widest_access_bytes);
-      const uint64_t limit = !has_limit ? bytes : limit_is_flag ? (~input(3) & 1) * bytes : std::min(input(3), bytes);
-      std::byte* to = tile.state.find(Space::shared, input(0) + static_cast<uint64_t>(instruction.offsets[0]), bytes, 0);
-      const std::byte* from = tile.state.find(Space::global, input(1) + static_cast<uint64_t>(instruction.offsets[1]), limit, 0);
+      const uint64_t limit = !has_limit      ? bytes
+                             : limit_is_flag ? (~input(3) & 1) * bytes
+                                             : std::min(input(3), bytes);
+      std::byte* to = tile.state.find(
+          Space::shared, input(0) + static_cast<uint64_t>(instruction.offsets[0]), bytes, 0);
+      const std::byte* from = tile.state.find(
+          Space::global, input(1) + static_cast<uint64_t>(instruction.offsets[1]), limit, 0);
       if (to == nullptr || (from == nullptr && limit > 0))
         throw tile.state.fault(instruction, "copies bytes that lie outside the GPU's memory");
       std::fill(std::copy_n(from, limit, to), to + bytes, std::byte{0});
@@ -239,7 +258,9 @@ template <class Element, class Register>
 Form plain_form(const Instruction& instruction) {
   if (instruction.op == Op::ld)
     return {Versions<load_elements<Element, Register>>::best(), sizeof(Register)};
-  return {Versions<store_elements<std::make_unsigned_t<Element>, Register>>::best(), 0, {0, sizeof(Register), sizeof(Register)}};
+  return {Versions<store_elements<std::make_unsigned_t<Element>, Register>>::best(),
+          0,
+          {0, sizeof(Register), sizeof(Register)}};
 }
 
 Form form_by_width(const Instruction& instruction) {
@@ -249,13 +270,17 @@ Form form_by_width(const Instruction& instruction) {
             : type.bytes() == 4 ? update_atomically<uint32_t>
                                 : update_atomically<uint16_t>};
   const bool has_hint = instruction.has(Modifier::cache_hint);
-  if (has_hint || (instruction.vector > 1 && (instruction.is_synchronizing() || instruction.has(Modifier::release) || instruction.has(Modifier::cg))))
+  if (has_hint || (instruction.vector > 1 &&
+                   (instruction.is_synchronizing() || instruction.has(Modifier::release) ||
+                    instruction.has(Modifier::cg))))
     return {move_lanes};
   if (type.bytes() == 8) return plain_form<uint64_t, uint64_t>(instruction);
   if (type.bytes() == 4) return plain_form<uint32_t, uint32_t>(instruction);
   if (type.bytes() == 2)
-    return type.is_signed() ? plain_form<int16_t, uint32_t>(instruction) : plain_form<uint16_t, uint32_t>(instruction);
-  return type.is_signed() ? plain_form<int8_t, uint32_t>(instruction) : plain_form<uint8_t, uint32_t>(instruction);
+    return type.is_signed() ? plain_form<int16_t, uint32_t>(instruction)
+                            : plain_form<uint16_t, uint32_t>(instruction);
+  return type.is_signed() ? plain_form<int8_t, uint32_t>(instruction)
+                          : plain_form<uint8_t, uint32_t>(instruction);
 }
 
 }  // namespace
@@ -281,15 +306,18 @@ Error BlockState::fault(const Instruction& instruction, std::string_view problem
 }
 
 Error BlockState::limit(const Instruction& instruction, std::string_view what) const {
-  return {fault(instruction, "").place(), text("wavecast cannot run {}", what), "Record it on a GPU.", Error::Kind::environment};
+  return {fault(instruction, "").place(), text("wavecast cannot run {}", what),
+          "Record it on a GPU.", Error::Kind::environment};
 }
 
 Form access_form(const Instruction& instruction, bool for_any_widths) {
   if (instruction.is_texture_access()) return {access_texture};
   if (instruction.op == Op::cp_async) return {copy_to_shared};
   const uint64_t bytes = uint64_t{instruction.type().bytes()} * instruction.vector;
-  if (!instruction.is_plain_access() || bytes > widest_access_bytes || !std::has_single_bit(bytes)) return {};
-  Form form = for_any_widths && !instruction.is_atomic() ? Form{move_lanes} : form_by_width(instruction);
+  if (!instruction.is_plain_access() || bytes > widest_access_bytes || !std::has_single_bit(bytes))
+    return {};
+  Form form =
+      for_any_widths && !instruction.is_atomic() ? Form{move_lanes} : form_by_width(instruction);
   form.immediate = bytes;
   return form;
 }

@@ -19,12 +19,20 @@ Window window_over(std::vector<std::byte>& bytes) {
 }  // namespace
 
 BlockRun::BlockRun(const KernelCode& code, LaunchInputs& inputs, const LaunchShape& shape)
-    : code_(code), program_(code.program), shape_(shape), warps_(code.warps), shared_(shape.shared_bytes), state_{program_, inputs} {
+    : code_(code),
+      program_(code.program),
+      shape_(shape),
+      warps_(code.warps),
+      shared_(shape.shared_bytes),
+      state_{program_, inputs} {
   for (uint32_t warp = 0; warp < warps_; ++warp)
-    present_[warp] = static_cast<LaneMask>(low_bits(all_lanes, static_cast<unsigned>(shape.block.count()) - warp * unsigned{warp_lanes}));
+    present_[warp] = static_cast<LaneMask>(low_bits(
+        all_lanes, static_cast<unsigned>(shape.block.count()) - warp * unsigned{warp_lanes}));
   const uint64_t stack_bytes = code.stack_bytes == 0 ? 0 : std::bit_ceil(code.stack_bytes);
   local_.resize(stack_bytes == 0 ? 0 : warps_ * warp_lanes * (stack_bytes + stack_gap_bytes));
-  const auto set = [&](Space space, const Window& window) { state_.windows[static_cast<size_t>(space)] = window; };
+  const auto set = [&](Space space, const Window& window) {
+    state_.windows[static_cast<size_t>(space)] = window;
+  };
   set(Space::global, inputs.global);
   set(Space::shared, window_over(shared_));
   set(Space::constant, {0, inputs.constants.size(), inputs.constants.data()});
@@ -66,7 +74,8 @@ std::optional<BlockRun::Path> BlockRun::take_next_path() {
     for_each_lane(resting_warps_, [&](size_t warp) { path.masks[warp] = 0; });
     return path;
   };
-  // A lane may be waiting for another of its own warp. That one then goes on alone, as far as it can.
+  // A lane may be waiting for another of its own warp. That one then goes on alone, as far as it
+  // can.
   const bool parts = idle_turns_ >= turns_before_parting;
   Path* chosen = nullptr;
   for (Path& path : paths) {
@@ -85,7 +94,8 @@ std::optional<BlockRun::Path> BlockRun::take_next_path() {
   return taken;
 }
 
-void BlockRun::run_operations(const std::vector<Operation>& operations, const Tile& tile, bool is_whole) {
+void BlockRun::run_operations(const std::vector<Operation>& operations, const Tile& tile,
+                              bool is_whole) {
   std::array<LaneMask, tile_warps> guarded_masks;
   const Tile guarded = {tile.frame, tile.first_warp, tile.warps, guarded_masks.data(), state_};
   for (const Operation& operation : operations) {
@@ -93,7 +103,8 @@ void BlockRun::run_operations(const std::vector<Operation>& operations, const Ti
     if (operation.guard) {
       test_lanes_(*operation.guard, tile, guarded_masks.data());
       for (uint32_t warp = 0; warp < tile.warps; ++warp)
-        guarded_masks[warp] = tile.masks[warp] & (operation.is_guard_negated ? ~guarded_masks[warp] : guarded_masks[warp]);
+        guarded_masks[warp] = tile.masks[warp] & (operation.is_guard_negated ? ~guarded_masks[warp]
+                                                                             : guarded_masks[warp]);
       own = &guarded;
     }
     if (!operation.is_lanewise || !operation.keeps_idle_lanes || (is_whole && own == &tile)) {
@@ -117,7 +128,8 @@ void BlockRun::run_path(const Path& path) {
   const Operation* last = code.last ? &*code.last : nullptr;
   const bool is_conditional = last != nullptr && last->guard;
   Masks truth{};
-  for (uint32_t first = 0, end = 0; first < warps_ && (is_conditional || !code.operations.empty()); first = std::max(end, first + 1)) {
+  for (uint32_t first = 0, end = 0; first < warps_ && (is_conditional || !code.operations.empty());
+       first = std::max(end, first + 1)) {
     bool is_whole = true;
     for (end = first; end < std::min(warps_, first + tile_warps) && path.masks[end] != 0; ++end)
       is_whole &= path.masks[end] == frame.live[end];
@@ -127,7 +139,8 @@ void BlockRun::run_path(const Path& path) {
     if (is_conditional) test_lanes_(*last->guard, tile, &truth[first]);
   }
   if (code.ends_polling_loop && ++polls_ % polls_before_resting == 0) {
-    for (uint32_t warp = 0; warp < warps_; ++warp) resting_warps_ |= (path.masks[warp] != 0 ? 1U : 0U) << warp;
+    for (uint32_t warp = 0; warp < warps_; ++warp)
+      resting_warps_ |= (path.masks[warp] != 0 ? 1U : 0U) << warp;
   }
   const uint32_t next = program_.blocks[path.block].next;
   if (last == nullptr) return go(next, path.masks);
@@ -151,7 +164,9 @@ void BlockRun::leave(uint32_t block, const Masks& taken) {
       return for_each_thread(taken, [&](uint32_t warp, size_t lane) {
         Masks one{};
         one[warp] = 1U << lane;
-        go(code.targets[whole_block(top(), taken).read(last.inputs[0], warp, lane) % code.targets.size()], one);
+        go(code.targets[whole_block(top(), taken).read(last.inputs[0], warp, lane) %
+                        code.targets.size()],
+           one);
       });
     case Op::bar:
       if (!instruction.has(Modifier::arrive)) return go(block, taken, true);
@@ -182,7 +197,8 @@ BlockRun::Status BlockRun::advance() {
       pop_frame();
     } else if (const std::optional<Path> path = take_next_path()) {
       run_path(*path);
-    } else if (const bool polls = !std::ranges::all_of(top().paths, &Path::is_at_barrier); !open_barrier(polls)) {
+    } else if (const bool polls = !std::ranges::all_of(top().paths, &Path::is_at_barrier);
+               !open_barrier(polls)) {
       resting_warps_ = 0;
       ++idle_turns_;
       return polls ? Status::polling : Status::at_cluster_barrier;

@@ -44,7 +44,9 @@ class BlockRun {
   };
 
   Frame& top() { return frames_[depth_ - 1]; }
-  Tile whole_block(Frame& frame, const Masks& masks) { return {frame.bytes(), 0, warps_, masks.data(), state_}; }
+  Tile whole_block(Frame& frame, const Masks& masks) {
+    return {frame.bytes(), 0, warps_, masks.data(), state_};
+  }
   bool is_empty(const Masks& masks) const;
   template <class Visit>
   void for_each_thread(const Masks& masks, const Visit& visit) const {
@@ -65,13 +67,17 @@ class BlockRun {
 
   // These are in frames.cpp.
   void push_frame(uint32_t function, const Masks& masks, const Operation* call);
-  void fill(Frame& frame, const Place& place, const std::function<uint64_t(size_t thread)>& value_of);
+  void fill(Frame& frame, const Place& place,
+            const std::function<uint64_t(size_t thread)>& value_of);
   void pop_frame();
   void call(const Operation& operation, const Masks& masks);
   void call_built_in(const Operation& operation, const std::string& name, const Masks& masks);
-  std::byte* slot_of(Frame& frame, const Slot& slot, const Place* place, uint32_t warp, size_t lane);
-  void copy_slot(Frame& from, const Slot& source, const Place* source_place, Frame& to, const Slot& target, const Place* target_place, const Masks& masks);
-  const Place* place_in_call(const Operation& operation, const std::vector<Slot>& slots, size_t index) const;
+  std::byte* slot_of(Frame& frame, const Slot& slot, const Place* place, uint32_t warp,
+                     size_t lane);
+  void copy_slot(Frame& from, const Slot& source, const Place* source_place, Frame& to,
+                 const Slot& target, const Place* target_place, const Masks& masks);
+  const Place* place_in_call(const Operation& operation, const std::vector<Slot>& slots,
+                             size_t index) const;
 
   const KernelCode& code_;
   const Program& program_;
@@ -83,7 +89,7 @@ class BlockRun {
   BlockState state_;
   LaneTest test_lanes_ = lane_test();
   std::array<Operation, 2> merges_;  // Of narrow lanes, and of wide ones.
-  std::deque<Frame> frames_;  // Those beyond the depth are kept to be used again.
+  std::deque<Frame> frames_;         // Those beyond the depth are kept to be used again.
   size_t depth_ = 0;
   LaneMask resting_warps_ = 0;  // They poll, and let the others go first.
   uint32_t polls_ = 0;

@@ -29,16 +29,20 @@ std::string formatted(const BlockState& state, size_t thread, uint64_t format, u
   };
   std::string output;
   for (size_t at = 0; at < pattern.size(); ++at) {
-    const size_t last = pattern[at] == '%' ? pattern.find_first_of("%cdiouxXpeEfFgGaAs", at + 1) : at;
+    const size_t last =
+        pattern[at] == '%' ? pattern.find_first_of("%cdiouxXpeEfFgGaAs", at + 1) : at;
     if (pattern[at] != '%' || last == std::string::npos) {
       output += pattern[at];
       continue;
     }
     const std::string field = pattern.substr(at, last + 1 - at);
     at = last;
-    const auto has_any = [&](const char* letters) { return field.find_first_of(letters) != std::string::npos; };
-    output += field.ends_with('%')   ? "%"
-              : field.ends_with('s') ? printf_field(field, string_at(state, thread, take(uint64_t{})))
+    const auto has_any = [&](const char* letters) {
+      return field.find_first_of(letters) != std::string::npos;
+    };
+    output += field.ends_with('%') ? "%"
+              : field.ends_with('s')
+                  ? printf_field(field, string_at(state, thread, take(uint64_t{})))
               : field.ends_with('p') ? text("{:#x}", take(uint64_t{}))
               : has_any("eEfFgGaA")  ? printf_field(field, take(double{}))
               : has_any("lz")        ? printf_field(field, take(int64_t{}))

@@ -1,4 +1,5 @@
-// Operations that go a warp at a time: those across lanes, and the arithmetic that has no quick form.
+// Operations that go a warp at a time: those across lanes, and the arithmetic that has no quick
+// form.
 #include "model/execute/vectors.hpp"
 
 namespace wavecast::internal::execution {
@@ -37,9 +38,8 @@ void read_clock(const Operation& operation, const Tile& tile) {
   constexpr uint64_t ticks_per_reading = 1000;
   tile.state.clock += ticks_per_reading;
   for (uint32_t warp = 0; warp < tile.warps; ++warp) {
-    for_each_lane(tile.masks[warp], [&](size_t lane) {
-      tile.write(operation.result, warp, lane, tile.state.clock);
-    });
+    for_each_lane(tile.masks[warp],
+                  [&](size_t lane) { tile.write(operation.result, warp, lane, tile.state.clock); });
   }
 }
 
@@ -57,7 +57,9 @@ void convert_rank(const Operation& operation, const Tile& tile) {
   }
 }
 
-void order_memory(const Operation&, const Tile&) { std::atomic_thread_fence(std::memory_order_seq_cst); }
+void order_memory(const Operation&, const Tile&) {
+  std::atomic_thread_fence(std::memory_order_seq_cst);
+}
 
 }  // namespace
 
@@ -97,7 +99,8 @@ void compute_by_warps(const Operation& operation, const Tile& tile) {
       throw tile.state.limit(*operation.instruction, operation.instruction->name);
     for (size_t i = 0; i < operation.results.size(); ++i) {
       const Place place = operation.results[i];
-      for_each_lane(mask, [&](size_t lane) { tile.write(place, warp, lane, registers[inputs + i][lane]); });
+      for_each_lane(
+          mask, [&](size_t lane) { tile.write(place, warp, lane, registers[inputs + i][lane]); });
     }
   }
 }

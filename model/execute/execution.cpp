@@ -7,8 +7,8 @@
 namespace wavecast::internal::execution {
 namespace {
 
-// Judgements. Neighbouring blocks write the same cache lines, so one core takes several. Blocks that
-// poll are taken one at a time, since each may be waiting for the one before.
+// Judgements. Neighbouring blocks write the same cache lines, so one core takes several. Blocks
+// that poll are taken one at a time, since each may be waiting for the one before.
 constexpr int64_t most_blocks_per_claim = 32;
 constexpr int64_t least_claims = 64;
 constexpr int turns_between_checks = 64;  // Of whether to stop.
@@ -43,7 +43,9 @@ class Execution::Worker {
       const bool is_cooperative = execution_.inputs_.launch.options.cooperative;
       if (idle_turns >= (is_cooperative ? 1 : turns_before_starting_more)) {
         const auto room = static_cast<size_t>(execution_.inputs_.chip.resident_blocks);
-        for (size_t goal = std::min(2 * running_.size(), room); running_.size() < goal && start_cluster();) idle_turns = 0;
+        for (size_t goal = std::min(2 * running_.size(), room);
+             running_.size() < goal && start_cluster();)
+          idle_turns = 0;
       }
       if (turn % turns_between_checks != 0 && !(has_moved && !running_.empty())) continue;
       execution_.finished_ += std::exchange(finished_, 0);
@@ -58,7 +60,9 @@ class Execution::Worker {
   std::optional<int64_t> claim_block() {
     const int64_t blocks = shape_.grid.count();
     if (next_ == end_) {
-      const int64_t count = execution_.code_.polls ? 1 : std::clamp<int64_t>(blocks / least_claims, 1, most_blocks_per_claim);
+      const int64_t count = execution_.code_.polls ? 1
+                                                   : std::clamp<int64_t>(blocks / least_claims, 1,
+                                                                         most_blocks_per_claim);
       next_ = execution_.next_block_.fetch_add(count);
       end_ = next_ + count;
     }
@@ -73,7 +77,8 @@ class Execution::Worker {
     if (spare_.empty()) spare_.emplace_back();
     running_.splice(running_.end(), spare_, spare_.begin());
     Cluster& cluster = running_.back();
-    while (std::ssize(cluster) < shape_.cluster.count()) cluster.emplace_back(execution_.code_, execution_.inputs_, shape_);
+    while (std::ssize(cluster) < shape_.cluster.count())
+      cluster.emplace_back(execution_.code_, execution_.inputs_, shape_);
     if (is_alone) {
       cluster.front().start(*first, {});
       return true;

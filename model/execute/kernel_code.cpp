@@ -26,13 +26,18 @@ bool polls(const Program& program, const Loop& loop) {
   std::set<uint32_t> deciding;
   for (const Instruction& instruction : code) {
     const BasicBlock& block = program.blocks[instruction.block];
-    const bool leaves = !loop.holds(block.next) || std::ranges::any_of(block.targets, [&](uint32_t to) { return !loop.holds(to); });
-    if (instruction.ends_block() && instruction.guard && leaves) deciding.insert(instruction.guard->index);
+    const bool leaves =
+        !loop.holds(block.next) ||
+        std::ranges::any_of(block.targets, [&](uint32_t to) { return !loop.holds(to); });
+    if (instruction.ends_block() && instruction.guard && leaves)
+      deciding.insert(instruction.guard->index);
   }
   for (size_t known = 0; known < deciding.size();) {
     known = deciding.size();
     for (const Instruction& instruction : code) {
-      if (std::ranges::none_of(instruction.results, [&](Operand one) { return deciding.contains(one.index); })) continue;
+      if (std::ranges::none_of(instruction.results,
+                               [&](Operand one) { return deciding.contains(one.index); }))
+        continue;
       if (instruction.is_synchronizing()) return true;
       for (const Operand input : instruction.inputs) {
         if (input.is_register()) deciding.insert(input.index);
@@ -82,7 +87,8 @@ class FunctionBuilder {
   void for_each_instruction(const Visit& visit) const {
     for (uint32_t i = 0; i < program_.code.size(); ++i) {
       const Instruction& instruction = program_.code[i];
-      if (program_.blocks[instruction.block].function == index_ && !does_nothing(instruction)) visit(i);
+      if (program_.blocks[instruction.block].function == index_ && !does_nothing(instruction))
+        visit(i);
     }
   }
 
@@ -93,7 +99,8 @@ class FunctionBuilder {
       Life& life = lives_[operand.index];
       life.crosses_blocks |= life.block == none ? !replaces : life.block != instruction.block;
       // Only a branch's condition is read while its tile's temporaries are there.
-      life.crosses_blocks |= is_last(instruction) && !is_one_of(instruction.op, Op::bra, Op::ret, Op::exit);
+      life.crosses_blocks |=
+          is_last(instruction) && !is_one_of(instruction.op, Op::bra, Op::ret, Op::exit);
       life.block = instruction.block;
       life.last_use = index;
     };
@@ -109,7 +116,9 @@ class FunctionBuilder {
     const auto row = static_cast<uint16_t>(lane_bytes * warp_lanes);
     const Place place = {code_.frame_bytes, lane_bytes, kind >= Kind::temporary ? row : uint16_t{0},
                          kind == Kind::lasting ? row : uint16_t{0}};
-    code_.frame_bytes += row * (kind == Kind::lasting ? kernel_.warps : kind == Kind::temporary ? std::min(tile_warps, kernel_.warps) : 1);
+    code_.frame_bytes += row * (kind == Kind::lasting     ? kernel_.warps
+                                : kind == Kind::temporary ? std::min(tile_warps, kernel_.warps)
+                                                          : 1);
     return place;
   }
 
@@ -120,7 +129,8 @@ class FunctionBuilder {
     if (life.kind) return code_.registers[index];
     life.kind = uniform.value_or(life.crosses_blocks ? Kind::lasting : Kind::temporary);
     std::vector<Place>& spare = spare_[width_of(index)];
-    if (life.kind != Kind::temporary || spare.empty()) return code_.registers[index] = reserve(width_of(index), *life.kind);
+    if (life.kind != Kind::temporary || spare.empty())
+      return code_.registers[index] = reserve(width_of(index), *life.kind);
     code_.registers[index] = spare.back();
     spare.pop_back();
     return code_.registers[index];
@@ -131,10 +141,13 @@ class FunctionBuilder {
     const uint32_t variable = program_.constant_variables[index];
     if (variable != none && program_.variables[variable].variable.space == Space::global)
       return kernel_.linkage.global_variables.at(buffer_at(value));
-    return value - function_window < kernel_.linkage.functions.size() ? kernel_.linkage.functions[value - function_window] : value;
+    return value - function_window < kernel_.linkage.functions.size()
+               ? kernel_.linkage.functions[value - function_window]
+               : value;
   }
 
-  // `lane_bytes` is for a constant or a special register, which is made in any width that is wanted.
+  // `lane_bytes` is for a constant or a special register, which is made in any width that is
+  // wanted.
   Place place_of(Operand operand, uint16_t lane_bytes) {
     if (operand.is_register()) return register_place(operand.index);
     const auto [known, is_new] = fixed_.try_emplace({operand.bank, operand.index, lane_bytes});
@@ -142,20 +155,26 @@ class FunctionBuilder {
     const bool is_constant = operand.bank == Operand::Bank::constant;
     const bool is_own = !is_constant && differs_by_thread(static_cast<Special>(operand.index));
     known->second = reserve(lane_bytes, is_own ? Kind::lasting : Kind::per_launch);
-    (is_constant ? code_.constants : code_.specials).push_back({known->second, is_constant ? constant_value(operand.index) : operand.index});
+    (is_constant ? code_.constants : code_.specials)
+        .push_back({known->second, is_constant ? constant_value(operand.index) : operand.index});
     return known->second;
   }
 
   // How seldom the instruction need be run, if not for each thread.
   std::optional<Kind> uniformity(const Instruction& instruction) const {
-    const bool reads_argument = instruction.op == Op::ld && instruction.space == Space::param && !instruction.input(0).is_register();
-    if (index_ != 0 || instruction.guard || !(instruction.is_per_lane() || reads_argument) || instruction.op == Op::getctarank ||
-        std::ranges::any_of(instruction.results, [&](Operand one) { return lives_[one.index].writes > 1 || lives_[one.index].kind; }))
+    const bool reads_argument = instruction.op == Op::ld && instruction.space == Space::param &&
+                                !instruction.input(0).is_register();
+    if (index_ != 0 || instruction.guard || !(instruction.is_per_lane() || reads_argument) ||
+        instruction.op == Op::getctarank ||
+        std::ranges::any_of(instruction.results, [&](Operand one) {
+          return lives_[one.index].writes > 1 || lives_[one.index].kind;
+        }))
       return std::nullopt;
     Kind kind = Kind::per_launch;
     for (const Operand input : instruction.inputs) {
       const auto special = static_cast<Special>(input.index);
-      if (input.is_register()) kind = std::max(kind, lives_[input.index].kind.value_or(Kind::lasting));
+      if (input.is_register())
+        kind = std::max(kind, lives_[input.index].kind.value_or(Kind::lasting));
       if (input.bank != Operand::Bank::special) continue;
       if (differs_by_block(special)) kind = std::max(kind, Kind::per_block);
       if (differs_by_thread(special) || special == Special::clock) kind = Kind::lasting;
@@ -164,7 +183,9 @@ class FunctionBuilder {
   }
 
   // Inputs after the third are as wide as it.
-  static uint16_t wanted_width(const Form& form, size_t input) { return form.input_bytes[std::min<size_t>(input, 2)]; }
+  static uint16_t wanted_width(const Form& form, size_t input) {
+    return form.input_bytes[std::min<size_t>(input, 2)];
+  }
 
   bool fits(const Form& form, const Instruction& instruction) const {
     const auto has_width = [&](Operand operand, uint16_t bytes) {
@@ -173,11 +194,14 @@ class FunctionBuilder {
     for (size_t i = 0; i < instruction.inputs.size(); ++i) {
       if (!has_width(instruction.inputs[i], wanted_width(form, i))) return false;
     }
-    return form.run != nullptr && std::ranges::all_of(instruction.results, [&](Operand one) { return has_width(one, form.result_bytes); });
+    return form.run != nullptr && std::ranges::all_of(instruction.results, [&](Operand one) {
+             return has_width(one, form.result_bytes);
+           });
   }
 
   Form form_of(const Instruction& instruction) const {
-    for (const Form& form : {exchange_form(instruction), lanewise_form(instruction), access_form(instruction, false), access_form(instruction, true)}) {
+    for (const Form& form : {exchange_form(instruction), lanewise_form(instruction),
+                             access_form(instruction, false), access_form(instruction, true)}) {
       if (fits(form, instruction)) return form;
     }
     return {compute_by_warps};
@@ -193,7 +217,9 @@ class FunctionBuilder {
 
   void free_temporaries(uint32_t index) {
     const Instruction& instruction = program_.code[index];
-    for (const std::vector<Operand>& operands : {instruction.inputs, instruction.results, std::vector{instruction.guard.value_or(Operand{})}}) {
+    for (const std::vector<Operand>& operands :
+         {instruction.inputs, instruction.results,
+          std::vector{instruction.guard.value_or(Operand{})}}) {
       for (const Operand operand : operands) {
         if (!operand.is_register()) continue;
         Life& life = lives_[operand.index];
@@ -208,7 +234,10 @@ class FunctionBuilder {
     const Instruction& instruction = program_.code[index];
     const Form form = form_of(instruction);
     const std::optional<Kind> uniform = uniformity(instruction);
-    Operation operation = {.run = form.run, .is_lanewise = form.is_lanewise, .immediate = form.immediate, .instruction = &instruction};
+    Operation operation = {.run = form.run,
+                           .is_lanewise = form.is_lanewise,
+                           .immediate = form.immediate,
+                           .instruction = &instruction};
     if (form.run == compute_by_warps) operation.renumbered = renumbered(instruction);
     if (instruction.guard) {
       operation.guard = place_of(*instruction.guard, sizeof(uint32_t));
@@ -229,7 +258,10 @@ class FunctionBuilder {
     if (is_last(instruction))
       block.last = std::move(operation);
     else
-      (!uniform ? block.operations : uniform == Kind::per_launch ? code_.once_per_launch : code_.once_per_block).push_back(std::move(operation));
+      (!uniform                      ? block.operations
+       : uniform == Kind::per_launch ? code_.once_per_launch
+                                     : code_.once_per_block)
+          .push_back(std::move(operation));
   }
 
   KernelCode& kernel_;
@@ -252,18 +284,24 @@ bool can_execute(const Program& program) {
   });
 }
 
-std::shared_ptr<const KernelCode> prepare(const Program& program, Linkage linkage, int64_t threads) {
-  KernelCode kernel = {program, std::move(linkage), divide_up<uint32_t>(static_cast<uint32_t>(threads), warp_lanes),
-                       std::vector<BlockCode>(program.blocks.size()), std::vector<FunctionCode>(program.functions.size())};
+std::shared_ptr<const KernelCode> prepare(const Program& program, Linkage linkage,
+                                          int64_t threads) {
+  KernelCode kernel = {program, std::move(linkage),
+                       divide_up<uint32_t>(static_cast<uint32_t>(threads), warp_lanes),
+                       std::vector<BlockCode>(program.blocks.size()),
+                       std::vector<FunctionCode>(program.functions.size())};
   for (uint32_t index = 0; index < program.functions.size(); ++index) {
     if (program.functions[index].is_defined) FunctionBuilder(kernel, index).build();
     kernel.stack_bytes += round_up(program.functions[index].frame_bytes, frame_alignment);
   }
   for (const Instruction& instruction : program.code) {
     kernel.blocks[instruction.block].needs_whole_warp |=
-        (instruction.is_computation() && !instruction.is_per_lane()) || instruction.name.starts_with("bar.warp");
+        (instruction.is_computation() && !instruction.is_per_lane()) ||
+        instruction.name.starts_with("bar.warp");
   }
-  if (program.has_any([&](const Instruction& one) { return one.op == Op::call && program.blocks[one.block].function != 0; }))
+  if (program.has_any([&](const Instruction& one) {
+        return one.op == Op::call && program.blocks[one.block].function != 0;
+      }))
     kernel.stack_bytes += open_stack_bytes;
   for (const Loop& loop : program.loops)
     kernel.polls |= kernel.blocks[loop.latch].ends_polling_loop = polls(program, loop);

@@ -7,7 +7,7 @@ namespace wavecast::internal::execution {
 
 struct BlockCode {
   std::vector<Operation> operations;
-  std::optional<Operation> last;  // A branch or the like. It has no handler.
+  std::optional<Operation> last;   // A branch or the like. It has no handler.
   bool ends_polling_loop = false;  // One that other threads may have to end.
   bool needs_whole_warp = false;
 };

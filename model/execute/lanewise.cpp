@@ -39,7 +39,8 @@ void map_lanes(const Operation& operation, const Tile& tile) {
       for (size_t lane = 0; lane < warp_lanes; ++lane)
         Row<Result>::at(to)[lane] = Function{}(operand<Inputs>(rows[Index], lane, operation)...);
       ((rows[Index] += places[Index].warp_stride), ...);
-    }(std::index_sequence_for<Inputs...>{});
+    }
+    (std::index_sequence_for<Inputs...>{});
   }
 }
 
@@ -71,7 +72,8 @@ Form real_form(const Instruction& instruction) {
     case Op::abs: return lanes([](Real a) { return std::abs(a); });
     case Op::rcp: return lanes([](Real a) { return 1 / a; });
     case Op::sqrt: return lanes([](Real a) { return std::sqrt(a); });
-    case Op::rsqrt: return lanes([](Real a) { return static_cast<Real>(1 / std::sqrt(double{a})); });
+    case Op::rsqrt:
+      return lanes([](Real a) { return static_cast<Real>(1 / std::sqrt(double{a})); });
     case Op::copysign: return lanes([](Real a, Real b) { return std::copysign(b, a); });
     case Op::min: return lanes([](Real a, Real b) { return b < a || std::isnan(a) ? b : a; });
     case Op::max: return lanes([](Real a, Real b) { return b > a || std::isnan(a) ? b : a; });
@@ -100,12 +102,14 @@ Form directed_form(const Instruction& instruction, Rounding rounding) {
 
 Form float_form(const Instruction& instruction) {
   const Type type = instruction.type();
-  const bool is_plain = !instruction.has(Modifier::sat) && !instruction.has(Modifier::nan) &&
-                        !instruction.has(Modifier::xorsign) && !instruction.types[1].is_float() &&
-                        (instruction.inputs.size() < 3 || is_one_of(instruction.op, Op::fma, Op::mad));
+  const bool is_plain =
+      !instruction.has(Modifier::sat) && !instruction.has(Modifier::nan) &&
+      !instruction.has(Modifier::xorsign) && !instruction.types[1].is_float() &&
+      (instruction.inputs.size() < 3 || is_one_of(instruction.op, Op::fma, Op::mad));
   if (!is_plain || !is_one_of(type.kind, Type::Kind::f32, Type::Kind::f64)) return {};
   const Rounding rounding = rounding_of(instruction);
-  if (type.bits == 64) return rounding == Rounding::nearest ? real_form<double>(instruction) : Form{};
+  if (type.bits == 64)
+    return rounding == Rounding::nearest ? real_form<double>(instruction) : Form{};
   if (rounding != Rounding::nearest) return directed_form(instruction, rounding);
   switch (instruction.op) {
     case Op::ex2: return lanes([](float a) { return std::exp2(a); });
@@ -170,7 +174,9 @@ Form whole_form(const Instruction& instruction) {
       return lanes([](Whole a, Whole b) { return b == 0 ? ~Whole{0} : quotient(a, b); });
     case Op::rem:
       return lanes([](Whole a, Whole b) -> Bits {
-        return b == 0 ? ~Bits{0} : static_cast<Bits>(a) - static_cast<Bits>(quotient(a, b)) * static_cast<Bits>(b);
+        return b == 0 ? ~Bits{0}
+                      : static_cast<Bits>(a) -
+                            static_cast<Bits>(quotient(a, b)) * static_cast<Bits>(b);
       });
     default: break;
   }
@@ -189,7 +195,8 @@ Form whole_form(const Instruction& instruction) {
 Form word_form(const Instruction& instruction) {
   const bool wraps = instruction.has(Modifier::wrap);
   switch (instruction.op) {
-    case Op::abs: return lanes([](i32 a) { return a < 0 ? 0 - static_cast<u32>(a) : static_cast<u32>(a); });
+    case Op::abs:
+      return lanes([](i32 a) { return a < 0 ? 0 - static_cast<u32>(a) : static_cast<u32>(a); });
     case Op::popc: return lanes([](u32 a) { return std::popcount(a); });
     case Op::clz: return lanes([](u32 a) { return std::countl_zero(a); });
     case Op::shf:
@@ -213,7 +220,8 @@ Form integer_form(const Instruction& instruction) {
   return whole.run != nullptr ? whole : word_form(instruction);
 }
 
-// The relation's bits say which outcomes make it true. A 16-bit value is compared in the upper half.
+// The relation's bits say which outcomes make it true. A 16-bit value is compared in the upper
+// half.
 template <class Value, u32 SpareBits = 0>
 Form comparison_form(const Instruction& instruction) {
   return lanes(
@@ -223,7 +231,11 @@ Form comparison_form(const Instruction& instruction) {
           b <<= SpareBits;
         }
         const auto relation = static_cast<u32>(wanted.bits);
-        return (a < b ? relation : a == b ? relation >> 1 : a > b ? relation >> 2 : relation >> 3) & 1;
+        return (a < b    ? relation
+                : a == b ? relation >> 1
+                : a > b  ? relation >> 2
+                         : relation >> 3) &
+               1;
       },
       instruction.relation);
 }
@@ -235,7 +247,8 @@ Form setp_form(const Instruction& instruction) {
   if (type.kind == Type::Kind::f64) return comparison_form<double>(instruction);
   if (type.is_float()) return {};
   if (type.bits == 16)
-    return type.is_signed() ? comparison_form<i32, 16>(instruction) : comparison_form<u32, 16>(instruction);
+    return type.is_signed() ? comparison_form<i32, 16>(instruction)
+                            : comparison_form<u32, 16>(instruction);
   if (type.bits == 32)
     return type.is_signed() ? comparison_form<i32>(instruction) : comparison_form<u32>(instruction);
   return type.is_signed() ? comparison_form<i64>(instruction) : comparison_form<u64>(instruction);
@@ -245,7 +258,8 @@ Form resizing_form(Type to, Type from) {
   if (from.bits == 64)
     return to.bits == 32 ? lanes([](u64 a) { return static_cast<u32>(a); }) : Form{};
   if (to.bits == 64 && from.bits == 32)
-    return from.is_signed() ? lanes([](i32 a) { return i64{a}; }) : lanes([](u32 a) { return u64{a}; });
+    return from.is_signed() ? lanes([](i32 a) { return i64{a}; })
+                            : lanes([](u32 a) { return u64{a}; });
   if (to.bits == 64 || (to.bits > from.bits && to.bits < 32)) return {};
   const Type narrower = to.bits <= from.bits ? to : from;
   const u64 spare_bits = 32U - narrower.bits;
@@ -272,17 +286,21 @@ Form to_real_form(const Instruction& instruction, Type from) {
   if (from.is_float() || from.bits > 32) return {};
   const u64 spare_bits = 32U - from.bits;
   if (from.is_signed())
-    return lanes([](i32 a, Immediate b) { return static_cast<Real>(a << b.bits >> b.bits); }, spare_bits);
-  return lanes([](u32 a, Immediate b) { return static_cast<Real>(a << b.bits >> b.bits); }, spare_bits);
+    return lanes([](i32 a, Immediate b) { return static_cast<Real>(a << b.bits >> b.bits); },
+                 spare_bits);
+  return lanes([](u32 a, Immediate b) { return static_cast<Real>(a << b.bits >> b.bits); },
+               spare_bits);
 }
 
 Form conversion_form(const Instruction& instruction) {
   const Type to = instruction.types[0];
   const Type from = instruction.types[1];
-  if (instruction.inputs.size() != 1 || from.elements != 1 || instruction.has(Modifier::relu)) return {};
+  if (instruction.inputs.size() != 1 || from.elements != 1 || instruction.has(Modifier::relu))
+    return {};
   const bool from_float = from.kind == Type::Kind::f32;
   if (instruction.has(Modifier::sat)) {
-    const bool only_clamps = from_float && to.kind == from.kind && rounding_form<float>(instruction).run == nullptr;
+    const bool only_clamps =
+        from_float && to.kind == from.kind && rounding_form<float>(instruction).run == nullptr;
     return only_clamps ? lanes([](float a) { return a > 0 ? std::min(a, 1.0F) : 0.0F; }) : Form{};
   }
   if (!to.is_float() && !from.is_float()) return resizing_form(to, from);
@@ -312,7 +330,8 @@ void test_lanes(const Place& predicate, const Tile& tile, LaneMask* where) {
   for (uint32_t warp = 0; warp < tile.warps; ++warp) {
     const Row<u32>& truth = Row<u32>::at(tile.at(predicate, warp));
     LaneMask mask = 0;
-    for (size_t lane = 0; lane < warp_lanes; ++lane) mask |= (0 - (truth[lane] & 1)) & lane_bits[lane];
+    for (size_t lane = 0; lane < warp_lanes; ++lane)
+      mask |= (0 - (truth[lane] & 1)) & lane_bits[lane];
     where[warp] = mask;
   }
 }
@@ -321,17 +340,20 @@ void test_lanes(const Place& predicate, const Tile& tile, LaneMask* where) {
 
 Form lanewise_form(const Instruction& instruction) {
   if (!instruction.is_per_lane() || instruction.results.size() != 1 || instruction.takes_carry() ||
-      instruction.type().elements != 1 || std::ranges::any_of(instruction.inputs, &Operand::negated))
+      instruction.type().elements != 1 ||
+      std::ranges::any_of(instruction.inputs, &Operand::negated))
     return {};
   if (instruction.op == Op::setp) return setp_form(instruction);
   if (instruction.op == Op::cvt) return conversion_form(instruction);
   if (instruction.op == Op::mov && instruction.inputs.size() != 1) return {};
   const bool only_moves = is_one_of(instruction.op, Op::mov, Op::selp);
-  return instruction.type().is_float() && !only_moves ? float_form(instruction) : integer_form(instruction);
+  return instruction.type().is_float() && !only_moves ? float_form(instruction)
+                                                      : integer_form(instruction);
 }
 
 Handler merging_handler(uint16_t lane_bytes) {
-  return lane_bytes == sizeof(u64) ? Versions<merge_lanes<u64>>::best() : Versions<merge_lanes<u32>>::best();
+  return lane_bytes == sizeof(u64) ? Versions<merge_lanes<u64>>::best()
+                                   : Versions<merge_lanes<u32>>::best();
 }
 
 LaneTest lane_test() { return Versions<test_lanes>::best(); }

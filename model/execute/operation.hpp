@@ -27,7 +27,7 @@ struct BlockState {
   const Program& program;
   const LaunchInputs& inputs;
   int64_t block = 0;
-  std::array<Window, 7> windows{};  // By Space.
+  std::array<Window, 7> windows{};         // By Space.
   std::vector<std::byte*> cluster_shared;  // By rank. Empty without clusters.
   uint32_t rank = 0;
   uint64_t clock = 0;
@@ -52,7 +52,9 @@ struct Tile {
     return frame + place.offset + size_t{first_warp} * place.tile_stride +
            size_t{warp} * place.warp_stride;
   }
-  size_t thread(uint32_t warp, size_t lane) const { return (first_warp + warp) * warp_lanes + lane; }
+  size_t thread(uint32_t warp, size_t lane) const {
+    return (first_warp + warp) * warp_lanes + lane;
+  }
 
   // For any width, one lane at a time.
   uint64_t read(const Place& place, uint32_t warp, size_t lane) const {

@@ -21,7 +21,9 @@ class AxisCheck {
       const std::optional<Part> result = result_of(instruction);
       if (!result) return false;
       for (const Operand operand : instruction.results) {
-        if (parts_.emplace(program_.register_id(instruction, operand), *result).first->second != *result) return false;
+        if (parts_.emplace(program_.register_id(instruction, operand), *result).first->second !=
+            *result)
+          return false;
       }
     }
     return true;
@@ -34,7 +36,10 @@ class AxisCheck {
       return found == parts_.end() ? Part::nothing : found->second;
     }
     using enum Special;
-    for (const auto& [x, part] : {std::pair(tid_x, Part::thread), {ctaid_x, Part::block}, {ntid_x, Part::size}, {nctaid_x, Part::blocks}}) {
+    for (const auto& [x, part] : {std::pair(tid_x, Part::thread),
+                                  {ctaid_x, Part::block},
+                                  {ntid_x, Part::size},
+                                  {nctaid_x, Part::blocks}}) {
       if (is_special(operand, static_cast<Special>(static_cast<size_t>(x) + axis_))) return part;
     }
     return Part::nothing;
@@ -43,18 +48,24 @@ class AxisCheck {
   static std::optional<Part> product(Part a, Part b) {
     if (a > b) std::swap(a, b);
     if (a == Part::block && b == Part::size) return Part::start;
-    return b == Part::nothing || (a == Part::size && b == Part::blocks) ? std::optional(Part::nothing) : std::nullopt;
+    return b == Part::nothing || (a == Part::size && b == Part::blocks)
+               ? std::optional(Part::nothing)
+               : std::nullopt;
   }
 
   static std::optional<Part> sum(Part a, Part b) {
     if (a > b) std::swap(a, b);
     if (a == Part::thread && b == Part::start) return Part::nothing;
-    return a == Part::nothing && is_one_of(b, Part::nothing, Part::thread, Part::start) ? std::optional(b) : std::nullopt;
+    return a == Part::nothing && is_one_of(b, Part::nothing, Part::thread, Part::start)
+               ? std::optional(b)
+               : std::nullopt;
   }
 
   std::optional<Part> result_of(const Instruction& instruction) const {
     const auto part = [&](size_t i) { return part_of(instruction, instruction.input(i)); };
-    const bool is_free = std::ranges::all_of(instruction.inputs, [&](Operand one) { return part_of(instruction, one) == Part::nothing; });
+    const bool is_free = std::ranges::all_of(instruction.inputs, [&](Operand one) {
+      return part_of(instruction, one) == Part::nothing;
+    });
     if (is_free) return Part::nothing;
     if (instruction.type().is_float() || instruction.has(Modifier::hi)) return std::nullopt;
     const Operand second = instruction.input(1);
@@ -65,10 +76,13 @@ class AxisCheck {
       case Op::mul:
       case Op::mul24: return product(part(0), part(1));
       case Op::mad:
-      case Op::mad24: return product(part(0), part(1)) ? sum(*product(part(0), part(1)), part(2)) : std::nullopt;
+      case Op::mad24:
+        return product(part(0), part(1)) ? sum(*product(part(0), part(1)), part(2)) : std::nullopt;
       case Op::bit_and:
         // A thread's lane.
-        if (is_in_whole_warps_ && part(0) == Part::thread && second.bank == Operand::Bank::constant && program_.constants[second.index][0] < warp_lanes)
+        if (is_in_whole_warps_ && part(0) == Part::thread &&
+            second.bank == Operand::Bank::constant &&
+            program_.constants[second.index][0] < warp_lanes)
           return Part::nothing;
         [[fallthrough]];
       default: return std::nullopt;
@@ -89,9 +103,10 @@ Reshaping reshaping_of(const Program& program, const Shape& block) {
       }))
     return Reshaping::shares_memory;
   const bool is_in_whole_warps = block.count() == block.x && block.x % int64_t{warp_lanes} == 0;
-  const bool uses_warps = program.reads(Special::laneid) || program.has_any([](const Instruction& one) {
-    return (one.is_computation() && !one.is_per_lane()) || one.op == Op::wmma_load;
-  });
+  const bool uses_warps =
+      program.reads(Special::laneid) || program.has_any([](const Instruction& one) {
+        return (one.is_computation() && !one.is_per_lane()) || one.op == Op::wmma_load;
+      });
   if (uses_warps && !is_in_whole_warps) return Reshaping::works_by_warps;
   const bool is_free = !program.reads(Special::warpid) && !program.reads(Special::smid) &&
                        AxisCheck(program, 0, is_in_whole_warps).passes() &&

@@ -17,14 +17,18 @@ std::byte* find_texel(const BlockState& state, const BoundTexture& texture, Texe
     const int64_t size = view.size[axis];
     const auto wrapped = [&](int64_t period) { return (at[axis] % period + period) % period; };
     // Only coordinates from 0 to 1 can repeat.
-    const Edge edge = texture.edges[axis] == Edge::border || view.is_normalized ? texture.edges[axis] : Edge::clamp;
+    const Edge edge = texture.edges[axis] == Edge::border || view.is_normalized
+                          ? texture.edges[axis]
+                          : Edge::clamp;
     if (edge == Edge::border && (at[axis] < 0 || at[axis] >= size)) return nullptr;
-    at[axis] = edge == Edge::wrap     ? wrapped(size)
-               : edge == Edge::mirror ? std::min(wrapped(2 * size), 2 * size - 1 - wrapped(2 * size))
-                                      : std::clamp<int64_t>(at[axis], 0, size - 1);
+    at[axis] = edge == Edge::wrap ? wrapped(size)
+               : edge == Edge::mirror
+                   ? std::min(wrapped(2 * size), 2 * size - 1 - wrapped(2 * size))
+                   : std::clamp<int64_t>(at[axis], 0, size - 1);
   }
-  const uint64_t offset = static_cast<uint64_t>(at[2] * view.size[1] + at[1]) * texture.pitch_bytes +
-                          static_cast<uint64_t>(at[0]) * view.texel_bytes();
+  const uint64_t offset =
+      static_cast<uint64_t>(at[2] * view.size[1] + at[1]) * texture.pitch_bytes +
+      static_cast<uint64_t>(at[0]) * view.texel_bytes();
   return state.find(Space::global, texture.address + offset, view.texel_bytes(), 0);
 }
 
@@ -38,13 +42,15 @@ double channel_of(const BoundTexture& texture, const std::byte* texel, size_t ch
   return texture.reads_fractions ? std::max(whole / most, -1.0) : whole;
 }
 
-void fetch(const Operation& operation, const Tile& tile, uint32_t warp, size_t lane, const BoundTexture& texture) {
+void fetch(const Operation& operation, const Tile& tile, uint32_t warp, size_t lane,
+           const BoundTexture& texture) {
   const Texture& view = texture.view;
   Texel first{};
   std::array<double, 3> next_weights{};
   for (size_t axis = 0; axis < view.axes; ++axis)
     std::tie(first[axis], next_weights[axis]) =
-        texel_at(view, axis, tile.read(operation.inputs[1 + axis], warp, lane), operation.instruction->types[1]);
+        texel_at(view, axis, tile.read(operation.inputs[1 + axis], warp, lane),
+                 operation.instruction->types[1]);
   std::array<double, 4> sums{};
   for (unsigned corner = 0; corner < (view.interpolates ? 1U << view.axes : 1); ++corner) {
     Texel at = first;
@@ -55,7 +61,8 @@ void fetch(const Operation& operation, const Tile& tile, uint32_t warp, size_t l
       weight *= is_next ? next_weights[axis] : 1 - next_weights[axis];
     }
     const std::byte* texel = weight == 0 ? nullptr : find_texel(tile.state, texture, at);
-    for (size_t i = 0; i < view.channels && texel != nullptr; ++i) sums.at(i) += weight * channel_of(texture, texel, i);
+    for (size_t i = 0; i < view.channels && texel != nullptr; ++i)
+      sums.at(i) += weight * channel_of(texture, texel, i);
   }
   const bool gives_integers = is_integer(view.type) && !texture.reads_fractions;
   for (size_t i = 0; i < std::min(operation.results.size(), sums.size()); ++i)
@@ -64,7 +71,8 @@ void fetch(const Operation& operation, const Tile& tile, uint32_t warp, size_t l
                               : std::bit_cast<uint32_t>(static_cast<float>(sums[i])));
 }
 
-void move_texel(const Operation& operation, const Tile& tile, uint32_t warp, size_t lane, BoundTexture surface) {
+void move_texel(const Operation& operation, const Tile& tile, uint32_t warp, size_t lane,
+                BoundTexture surface) {
   const Instruction& instruction = *operation.instruction;
   const uint32_t bytes = instruction.type().bytes();
   surface.edges.fill(instruction.has(Modifier::clamp) ? Edge::clamp : Edge::border);
@@ -73,10 +81,13 @@ void move_texel(const Operation& operation, const Tile& tile, uint32_t warp, siz
     at[axis] = sign_extended(tile.read(operation.inputs[1 + axis], warp, lane), 32);
   at[0] /= static_cast<int64_t>(surface.view.texel_bytes());  // It is given in bytes.
   std::byte* texel = find_texel(tile.state, surface, at);
-  if ((texel == nullptr && !instruction.has(Modifier::zero)) || uint64_t{bytes} * instruction.vector != surface.view.texel_bytes())
+  if ((texel == nullptr && !instruction.has(Modifier::zero)) ||
+      uint64_t{bytes} * instruction.vector != surface.view.texel_bytes())
     throw tile.state.fault(instruction, "goes outside its surface, or accesses part of a texel");
   for (size_t i = 0; i < instruction.vector; ++i) {
-    uint64_t value = instruction.is_store() ? tile.read(operation.inputs[1 + instruction.coordinates + i], warp, lane) : 0;
+    uint64_t value = instruction.is_store()
+                         ? tile.read(operation.inputs[1 + instruction.coordinates + i], warp, lane)
+                         : 0;
     if (texel != nullptr && instruction.is_store()) std::memcpy(texel + i * bytes, &value, bytes);
     if (texel != nullptr) std::memcpy(&value, texel + i * bytes, bytes);
     if (i < operation.results.size()) tile.write(operation.results[i], warp, lane, value);

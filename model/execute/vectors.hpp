@@ -8,7 +8,8 @@ namespace wavecast::internal::execution {
 // Registers are raw bytes, which operations see as lanes of any type.
 template <class Value>
 struct [[gnu::may_alias]] Row {
-  Value lanes[warp_lanes];  // NOLINT(modernize-avoid-c-arrays): the attribute must reach its elements.
+  Value lanes[warp_lanes];  // NOLINT(modernize-avoid-c-arrays): the attribute must reach its
+                            // elements.
 
   static Row& at(std::byte* bytes) { return *reinterpret_cast<Row*>(bytes); }
   Value& operator[](size_t lane) { return lanes[lane]; }
@@ -27,8 +28,8 @@ struct Versions;
 template <class... Parameters, void (*Body)(Parameters...)>
 struct Versions<Body> {
 #ifdef __x86_64__
-  [[gnu::target("avx512f,avx512bw,avx512dq,avx512vl,fma,bmi2"), gnu::flatten]] static void with_avx512(
-      Parameters... arguments) {
+  [[gnu::target("avx512f,avx512bw,avx512dq,avx512vl,fma,bmi2"), gnu::flatten]] static void
+  with_avx512(Parameters... arguments) {
     Body(arguments...);
   }
   [[gnu::target("avx2,fma,bmi2"), gnu::flatten]] static void with_avx2(Parameters... arguments) {
@@ -38,7 +39,8 @@ struct Versions<Body> {
 
   static auto best() -> void (*)(Parameters...) {
 #ifdef __x86_64__
-    if (__builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq")) return with_avx512;
+    if (__builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq"))
+      return with_avx512;
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return with_avx2;
 #endif
     return Body;

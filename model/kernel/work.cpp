@@ -41,19 +41,25 @@ double instructions_per_block(const BlockClass& kind) {
 
 Work with_blocks(Work work, int64_t blocks) {
   const double ratio = static_cast<double>(blocks) / static_cast<double>(work.blocks());
-  const auto scaled = [&](int64_t count) { return std::llround(ratio * static_cast<double>(count)); };
+  const auto scaled = [&](int64_t count) {
+    return std::llround(ratio * static_cast<double>(count));
+  };
   int64_t before = 0;
   for (BlockClass& kind : work.classes) {
     before += kind.blocks;
     kind.blocks = scaled(before) - scaled(before - kind.blocks);
     kind.first_block = std::min<int64_t>(scaled(kind.first_block), blocks - kind.blocks);
-    if (kind.last_block) kind.last_block = std::max<int64_t>(scaled(*kind.last_block + 1), kind.first_block + kind.blocks) - 1;
+    if (kind.last_block)
+      kind.last_block =
+          std::max<int64_t>(scaled(*kind.last_block + 1), kind.first_block + kind.blocks) - 1;
   }
   std::erase_if(work.classes, [](const BlockClass& kind) { return kind.blocks == 0; });
   // What all the blocks sweep between them grows with their number.
   for (Buffer& buffer : work.buffers) {
     for (Region& region : buffer.regions) {
-      if (region.sharing != Sharing::launch || region.random || region.window_blocks < static_cast<double>(before)) continue;
+      if (region.sharing != Sharing::launch || region.random ||
+          region.window_blocks < static_cast<double>(before))
+        continue;
       region.distinct_bytes *= ratio;
       region.window_blocks *= ratio;
     }

@@ -39,7 +39,8 @@ double dram_bytes(const BlockCost& cost) { return cost.dram_read_bytes + cost.dr
 
 double bytes_of_all(const std::vector<WorkloadKernel>& kernels) {
   double bytes = 0;
-  for (const WorkloadKernel& kernel : kernels) bytes += kernel.work ? footprint_bytes(*kernel.work) : 0;
+  for (const WorkloadKernel& kernel : kernels)
+    bytes += kernel.work ? footprint_bytes(*kernel.work) : 0;
   return bytes;
 }
 
@@ -153,23 +154,30 @@ std::vector<double> evicted_shares(const Gpu& gpu, const std::vector<WorkloadKer
   for (const WorkloadKernel& kernel : kernels) {
     const double own_bytes = kernel.work ? footprint_bytes(*kernel.work) : 0;
     const auto evicts = [&](double other_bytes) {
-      return own_bytes + other_bytes > cache_bytes && own_bytes < std::min(cache_bytes, dominant_footprint_share * (own_bytes + other_bytes));
+      return own_bytes + other_bytes > cache_bytes &&
+             own_bytes <
+                 std::min(cache_bytes, dominant_footprint_share * (own_bytes + other_bytes));
     };
-    const std::vector<double> parts = kernel.other_bytes.empty() ? std::vector{all_bytes - own_bytes} : kernel.other_bytes;
-    shares.push_back(static_cast<double>(std::ranges::count_if(parts, evicts)) / static_cast<double>(parts.size()));
+    const std::vector<double> parts =
+        kernel.other_bytes.empty() ? std::vector{all_bytes - own_bytes} : kernel.other_bytes;
+    shares.push_back(static_cast<double>(std::ranges::count_if(parts, evicts)) /
+                     static_cast<double>(parts.size()));
   }
   return shares;
 }
 
-// A kernel that fits in the cache leaves its writes there, and the next that does not fit pushes them
-// out. Only a recording says that kernels have the cache's contents in common.
+// A kernel that fits in the cache leaves its writes there, and the next that does not fit pushes
+// them out. Only a recording says that kernels have the cache's contents in common.
 std::vector<double> inherited_write_bytes(const Gpu& gpu, const Workload& workload) {
   const double cache_bytes = last_cache_bytes(gpu);
   std::vector<std::optional<double>> left_bytes;  // Absent for one that does not fit.
   for (const WorkloadKernel& kernel : workload.kernels) {
-    const double own_bytes = kernel.work && !kernel.other_bytes.empty() ? footprint_bytes(*kernel.work) : 0;
-    const double stored_bytes = own_bytes > 0 ? totals(*kernel.work).sectors[MemoryOp::store] * gpu.arch.sector_bytes : 0;
-    left_bytes.push_back(own_bytes > cache_bytes ? std::nullopt : std::optional(std::min(stored_bytes, own_bytes)));
+    const double own_bytes =
+        kernel.work && !kernel.other_bytes.empty() ? footprint_bytes(*kernel.work) : 0;
+    const double stored_bytes =
+        own_bytes > 0 ? totals(*kernel.work).sectors[MemoryOp::store] * gpu.arch.sector_bytes : 0;
+    left_bytes.push_back(
+        own_bytes > cache_bytes ? std::nullopt : std::optional(std::min(stored_bytes, own_bytes)));
   }
   std::vector<double> inherited(workload.kernels.size());
   std::vector<double> launches(workload.kernels.size());
@@ -178,7 +186,9 @@ std::vector<double> inherited_write_bytes(const Gpu& gpu, const Workload& worklo
     if (step.kind != StepKind::kernel) continue;
     // A judgement: at most half of the cache is dirty.
     dirty_bytes = std::min(dirty_bytes + left_bytes[step.kernel].value_or(0), cache_bytes / 2);
-    if (!left_bytes[step.kernel]) inherited[step.kernel] += (std::exchange(dirty_bytes, 0) - inherited[step.kernel]) / ++launches[step.kernel];
+    if (!left_bytes[step.kernel])
+      inherited[step.kernel] +=
+          (std::exchange(dirty_bytes, 0) - inherited[step.kernel]) / ++launches[step.kernel];
   }
   return inherited;
 }

@@ -18,8 +18,8 @@ struct WorkloadKernel {
   double shortest_block_ns = 0;
   double longest_block_ns = 0;
   double work_scale = 1;  // For what-ifs: each block does this share of its work.
-  // For equal parts of what it reads: the other bytes that pass through the caches between two uses.
-  // Empty unless a recording shows that.
+  // For equal parts of what it reads: the other bytes that pass through the caches between two
+  // uses. Empty unless a recording shows that.
   std::vector<double> other_bytes;
 };
 

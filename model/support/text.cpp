@@ -38,7 +38,8 @@ std::string format_packed(fmt::string_view pattern, fmt::format_args arguments) 
   return fmt::vformat(pattern, arguments);
 }
 
-std::string printf_field(const std::string& field, const std::variant<int32_t, int64_t, double, std::string>& value) {
+std::string printf_field(const std::string& field,
+                         const std::variant<int32_t, int64_t, double, std::string>& value) {
   try {
     return std::visit([&](const auto& own) { return fmt::sprintf(field, own); }, value);
   } catch (const fmt::format_error&) {

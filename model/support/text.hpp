@@ -20,7 +20,8 @@ std::string text(fmt::format_string<Args...> pattern, Args&&... arguments) {
 }
 
 // One field of a C format, such as "%5.2f". One that cannot be read stays as it is.
-std::string printf_field(const std::string& field, const std::variant<int32_t, int64_t, double, std::string>& value);
+std::string printf_field(const std::string& field,
+                         const std::variant<int32_t, int64_t, double, std::string>& value);
 
 inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
 

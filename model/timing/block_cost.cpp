@@ -153,7 +153,8 @@ void add_phase(const Gpu& gpu, const Phase& phase, std::span<const BufferTraffic
   double stores = 0;
   for (const MemoryStream& stream : phase.streams) {
     stores += stream.op == MemoryOp::load ? 0 : stream.requests;
-    if (stream.op == MemoryOp::atomic) cost.atomic_rounds = std::max(cost.atomic_rounds, phase.repeats * stream.requests);
+    if (stream.op == MemoryOp::atomic)
+      cost.atomic_rounds = std::max(cost.atomic_rounds, phase.repeats * stream.requests);
   }
   memory.turns += phase.repeats * std::min(stores, std::max(waits.count, 1.0));
   cost.own_demand_ns += ns * (exposed * own_cycles + warp.fetch);
@@ -280,12 +281,12 @@ void accumulate(BlockCost& sum, const BlockCost& part, double weight) {
     sum.path.*field += weight * part.path.*field;
   }
   for (const auto field :
-       {&BlockCost::first_wait_ns, &BlockCost::atomic_rounds, &BlockCost::dram_waits, &BlockCost::fences,
-        &BlockCost::ordered_fences, &BlockCost::scoreboard_ns, &BlockCost::mixed_ns,
-        &BlockCost::bubbles_ns, &BlockCost::fetch_ns, &BlockCost::own_demand_ns,
-        &BlockCost::turns_link_ns, &BlockCost::turns_l2_ns, &BlockCost::l2_sectors,
-        &BlockCost::l3_sectors, &BlockCost::dram_read_bytes, &BlockCost::dram_write_bytes,
-        &BlockCost::grid_barriers}) {
+       {&BlockCost::first_wait_ns, &BlockCost::atomic_rounds, &BlockCost::dram_waits,
+        &BlockCost::fences, &BlockCost::ordered_fences, &BlockCost::scoreboard_ns,
+        &BlockCost::mixed_ns, &BlockCost::bubbles_ns, &BlockCost::fetch_ns,
+        &BlockCost::own_demand_ns, &BlockCost::turns_link_ns, &BlockCost::turns_l2_ns,
+        &BlockCost::l2_sectors, &BlockCost::l3_sectors, &BlockCost::dram_read_bytes,
+        &BlockCost::dram_write_bytes, &BlockCost::grid_barriers}) {
     sum.*field += weight * part.*field;
   }
   for (const Resource resource : every<Resource>())

@@ -66,7 +66,7 @@ struct BlockCost {
   double fences = 0;
   double ordered_fences = 0;  // Of all its warps. The chip serves these one at a time.
   double mixed_ns = 0;        // The part of its compute path that alternates between pipes.
-  double atomic_rounds = 0;  // How often a warp runs its most frequent global atomic.
+  double atomic_rounds = 0;   // How often a warp runs its most frequent global atomic.
   double scoreboard_ns = 0;   // The part of its compute path that is stalled on the scoreboard.
   double bubbles_ns = 0;      // The part in which, alone, it would leave its sub-core idle.
   double fetch_ns = 0;        // For which its SM waits for instructions, once for all its blocks.

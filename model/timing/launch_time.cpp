@@ -41,10 +41,11 @@ double drained_ns(const Gpu& gpu, const BlockCost& cost, const SteadyState& wave
                   busy_ns + gpu.sm.drain_share.value * (cost.bubbles_ns + cost.path.memory_ns));
 }
 
-// In a launch of one wave, an atomic that each warp runs once comes at the same moment in all blocks,
-// so its queue adds to their other work. Warps fall out of step as they run it more often.
+// In a launch of one wave, an atomic that each warp runs once comes at the same moment in all
+// blocks, so its queue adds to their other work. Warps fall out of step as they run it more often.
 double with_atomics_in_step_ns(const Gpu& gpu, const ResidentKernel& wave) {
-  if (!wave.cost.is_traced || wave.cost.atomic_rounds <= 0 || !wave.cost.pipelines.empty()) return 0;
+  if (!wave.cost.is_traced || wave.cost.atomic_rounds <= 0 || !wave.cost.pipelines.empty())
+    return 0;
   BlockCost rest = wave.cost;
   const double queue_ns = wave.blocks * std::exchange(rest.demand_ns[Resource::atomic_units], 0);
   return solve(gpu, {rest, wave.blocks, wave.blocks_per_sm, false, 1, true}).block_latency_ns +
@@ -57,7 +58,8 @@ Waves real_waves(const Gpu& gpu, const BlockCost& cost, double blocks, double in
                                     false, 1,       blocks <= residency.blocks};
   if (blocks <= residency.blocks) {
     const SteadyState only = solve(gpu, last_wave);
-    return {std::max(drained_ns(gpu, cost, only), with_atomics_in_step_ns(gpu, last_wave)), blocks * only.block_latency_ns, only};
+    return {std::max(drained_ns(gpu, cost, only), with_atomics_in_step_ns(gpu, last_wave)),
+            blocks * only.block_latency_ns, only};
   }
   const auto [full, last] =
       solve_apart(gpu, {cost, residency.blocks, residency.blocks_per_sm, true}, last_wave);

@@ -124,7 +124,8 @@ Trace Tracer::trace(LaunchState& state, const Arguments& arguments, bool first_l
 }
 
 std::vector<std::string> Tracer::execute(const Launch& launch, const Arguments& arguments) const {
-  std::vector<std::string> contents = run_exactly(program_, launch, arguments, [](int64_t) { return false; });
+  std::vector<std::string> contents =
+      run_exactly(program_, launch, arguments, [](int64_t) { return false; });
   contents.erase(contents.begin(), contents.begin() + program_.global_variables);
   return contents;
 }

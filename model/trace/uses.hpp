@@ -1,5 +1,5 @@
-// What a kernel does with its arguments and variables, as far as its code shows. A value steers if a
-// branch or an address depends on it.
+// What a kernel does with its arguments and variables, as far as its code shows. A value steers if
+// a branch or an address depends on it.
 #pragma once
 
 #include <map>
@@ -25,8 +25,8 @@ struct ParameterLoad {
 
 struct KernelUses {
   std::vector<MemoryUse> buffers;
-  std::vector<MemoryUse> variables;  // As in Program::variables.
-  MemoryUse elsewhere;               // Through pointers that it finds in memory.
+  std::vector<MemoryUse> variables;                   // As in Program::variables.
+  MemoryUse elsewhere;                                // Through pointers that it finds in memory.
   std::map<uint64_t, ParameterLoad> parameter_loads;  // By their offsets.
   bool indexes_parameters = false;                    // So any of their bytes may steer.
   bool may_store_pointers = false;

@@ -19,10 +19,10 @@ namespace wavecast::internal {
 
 // In the order of --help.
 std::vector<Command> all_commands() {
-  return {occupancy_command(), record_command(), init_command(),     analyze_command(),  sweep_command(),
-          tune_command(),      compare_command(),  simulate_command(), inspect_command(),
-          check_command(),     gpus_command(),     add_gpu_command(),  measure_command(),
-          fit_command(),       validate_command(), learn_command()};
+  return {occupancy_command(), record_command(), init_command(),     analyze_command(),
+          sweep_command(),     tune_command(),   compare_command(),  simulate_command(),
+          inspect_command(),   check_command(),  gpus_command(),     add_gpu_command(),
+          measure_command(),   fit_command(),    validate_command(), learn_command()};
 }
 
 }  // namespace wavecast::internal

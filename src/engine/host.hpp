@@ -13,7 +13,8 @@ struct Host {
   };
   std::function<bool()> should_stop = [] { return false; };
   std::function<std::unique_ptr<Bench>(int device)> open_gpu = open_bench;
-  bool keeps_stdout = false;  // For JSON or CSV, so that a program which is run must print elsewhere.
+  bool keeps_stdout =
+      false;  // For JSON or CSV, so that a program which is run must print elsewhere.
   // Shows a question, and returns the reply. Empty where nobody is there to give one.
   std::function<std::string(const Report& question)> ask;
 };

@@ -5,7 +5,8 @@ namespace {
 
 class Binder {
  public:
-  Binder(BoundLaunch& bound, const Surroundings& around) : bound_(bound), around_(around), program_(*bound.kernel->program) {}
+  Binder(BoundLaunch& bound, const Surroundings& around)
+      : bound_(bound), around_(around), program_(*bound.kernel->program) {}
 
   void bind() {
     const trace::KernelUses& uses = find_references();
@@ -36,7 +37,8 @@ class Binder {
 
   std::optional<BoundLaunch::Reference> reference_in(uint64_t word) {
     const uint64_t handle = word - execution::first_texture_handle;
-    const execution::BoundTexture* texture = handle < around_.textures.size() ? &around_.textures[handle] : nullptr;
+    const execution::BoundTexture* texture =
+        handle < around_.textures.size() ? &around_.textures[handle] : nullptr;
     const uint64_t address = texture != nullptr ? texture->address : word;
     const BufferPointer buffer = around_.buffers.around(address);
     if (buffer == nullptr) return std::nullopt;
@@ -46,7 +48,8 @@ class Binder {
   const trace::KernelUses& uses_with(const Arguments& arguments, const std::string& pattern) {
     std::map<std::string, trace::KernelUses>& known = bound_.kernel->uses;
     const auto found = known.find(pattern);
-    return found != known.end() ? found->second : known[pattern] = trace::find_uses(program_, arguments);
+    return found != known.end() ? found->second
+                                : known[pattern] = trace::find_uses(program_, arguments);
   }
 
   // Padding may hold a stale address, so only what the kernel loads counts.
@@ -56,11 +59,14 @@ class Binder {
     std::string pattern;
     for (const trace::Slot& slot : program_.functions[0].parameters) {
       Argument& argument = arguments.parameters.emplace_back();
-      bound_.parameters.resize(std::max<size_t>(bound_.parameters.size(), slot.offset + slot.bytes));
-      for (uint64_t at = 0; at + sizeof at <= slot.bytes && slot.offset % sizeof at == 0; at += sizeof at) {
+      bound_.parameters.resize(
+          std::max<size_t>(bound_.parameters.size(), slot.offset + slot.bytes));
+      for (uint64_t at = 0; at + sizeof at <= slot.bytes && slot.offset % sizeof at == 0;
+           at += sizeof at) {
         uint64_t word = 0;
         std::memcpy(&word, &bound_.parameters[slot.offset + at], sizeof word);
-        if (!plain.indexes_parameters && !plain.parameter_loads.contains(slot.offset + at)) continue;
+        if (!plain.indexes_parameters && !plain.parameter_loads.contains(slot.offset + at))
+          continue;
         const std::optional<BoundLaunch::Reference> reference = reference_in(word);
         if (!reference) continue;
         bound_.references[slot.offset + at] = *reference;
@@ -74,7 +80,8 @@ class Binder {
 
   void follow_pointers(const trace::MemoryUse& use) {
     if (program_.has_any(std::mem_fn(&trace::Instruction::is_texture_access))) {
-      for (size_t i = 0; i < around_.textures.size(); ++i) reference_in(execution::first_texture_handle + i);
+      for (size_t i = 0; i < around_.textures.size(); ++i)
+        reference_in(execution::first_texture_handle + i);
     }
     for (size_t i = 0; i < bound_.buffers.size(); ++i) {
       const BufferPointer holder = bound_.buffers[i].buffer;
@@ -97,7 +104,8 @@ class Binder {
 
 }  // namespace
 
-BoundLaunch bind_launch(Kernel& kernel, const Launch& launch, std::string parameters, const Surroundings& around) {
+BoundLaunch bind_launch(Kernel& kernel, const Launch& launch, std::string parameters,
+                        const Surroundings& around) {
   BoundLaunch bound = {&kernel, launch, std::move(parameters)};
   if (kernel.program) {
     Binder(bound, around).bind();
@@ -107,7 +115,8 @@ BoundLaunch bind_launch(Kernel& kernel, const Launch& launch, std::string parame
   for (size_t at = 0; at + sizeof(uint64_t) <= bound.parameters.size(); at += sizeof(uint64_t)) {
     uint64_t word = 0;
     std::memcpy(&word, &bound.parameters[at], sizeof word);
-    if (BufferPointer buffer = around.buffers.around(word)) bound.buffers.push_back({std::move(buffer), {true, true}});
+    if (BufferPointer buffer = around.buffers.around(word))
+      bound.buffers.push_back({std::move(buffer), {true, true}});
   }
   return bound;
 }
@@ -118,7 +127,8 @@ const execution::KernelCode& prepared_code(Kernel& kernel, int64_t threads) {
   execution::Linkage linkage;
   for (const trace::PlacedVariable& placed : kernel.program->variables) {
     const BufferPointer& buffer = kernel.unit->variables[placed.variable.name];
-    if (placed.variable.space == trace::Space::global) linkage.global_variables.push_back(buffer == nullptr ? 0 : buffer->address);
+    if (placed.variable.space == trace::Space::global)
+      linkage.global_variables.push_back(buffer == nullptr ? 0 : buffer->address);
   }
   for (const trace::Function& function : kernel.program->functions)
     linkage.functions.push_back(kernel.unit->address_of_function(function.name));

@@ -9,7 +9,7 @@ struct BoundBuffer {
   BufferPointer buffer;
   trace::MemoryUse use;
   const trace::PlacedVariable* variable = nullptr;  // If it is one of the kernel's.
-  bool is_target = false;  // Of a pointer in memory.
+  bool is_target = false;                           // Of a pointer in memory.
   bool holds_pointers = false;
 };
 
@@ -31,11 +31,13 @@ struct BoundLaunch {
 struct Surroundings {
   const Buffers& buffers;
   const std::deque<execution::BoundTexture>& textures;
-  std::function<BufferPointer(Unit&, const std::string& name)> variable;  // Null if it has no memory.
+  std::function<BufferPointer(Unit&, const std::string& name)>
+      variable;  // Null if it has no memory.
   BufferReader read;
 };
 
-BoundLaunch bind_launch(Kernel& kernel, const Launch& launch, std::string parameters, const Surroundings& around);
+BoundLaunch bind_launch(Kernel& kernel, const Launch& launch, std::string parameters,
+                        const Surroundings& around);
 
 // The kernel as `Execution` runs it. Its variables must have their memory.
 const execution::KernelCode& prepared_code(Kernel& kernel, int64_t threads);

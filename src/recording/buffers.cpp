@@ -50,8 +50,10 @@ std::vector<uint64_t> Buffers::use(const std::vector<BufferPointer>& used) {
     const auto last = std::ranges::find(recent_, buffer->id, &Use::id);
     uint64_t& distance = distances.emplace_back(last == recent_.end() ? never_used_bytes : 0);
     // Others of that same turn came before it as likely as after.
-    for (auto other = recent_.begin(); last != recent_.end() && other != recent_.end() && other->turn >= last->turn; ++other) {
-      if (!ids.contains(other->id)) distance += other->turn > last->turn ? other->bytes : other->bytes / 2;
+    for (auto other = recent_.begin();
+         last != recent_.end() && other != recent_.end() && other->turn >= last->turn; ++other) {
+      if (!ids.contains(other->id))
+        distance += other->turn > last->turn ? other->bytes : other->bytes / 2;
     }
   }
   recent_.remove_if([&](const Use& use) { return ids.contains(use.id); });

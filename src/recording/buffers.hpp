@@ -14,10 +14,10 @@ namespace wavecast::internal::recording {
 struct Buffer {
   uint64_t address = 0;
   uint64_t bytes = 0;
-  uint64_t id = 0;             // Never used again, as an address may be.
+  uint64_t id = 0;               // Never used again, as an address may be.
   bool is_host_visible = false;  // So the host may read or change it at any time.
-  uint64_t version = 0;        // Counts the writes that were queued.
-  bool is_uncomputed = false;  // A launch that should have written it was not run.
+  uint64_t version = 0;          // Counts the writes that were queued.
+  bool is_uncomputed = false;    // A launch that should have written it was not run.
   bool may_hold_new_pointers = false;
   std::vector<std::weak_ptr<Buffer>> targets;  // Of the pointers that it was last found to hold.
 };
@@ -38,8 +38,8 @@ class Buffers {
 
   void find_targets(const BufferPointer& holder, const BufferReader& read) const;
 
-  // Notes a use of these together. Gives, for each, the bytes of other buffers that were used since it
-  // last was.
+  // Notes a use of these together. Gives, for each, the bytes of other buffers that were used since
+  // it last was.
   std::vector<uint64_t> use(const std::vector<BufferPointer>& used);
 
  private:

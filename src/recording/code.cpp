@@ -18,7 +18,8 @@ const CodePiece* best_ptx(const CodePieces& found, int architecture) {
 }  // namespace
 
 uint64_t Unit::address_of_function(std::string_view name) const {
-  return trace::function_window + static_cast<uint64_t>(std::distance(outline.functions.begin(), outline.functions.find(name)));
+  return trace::function_window + static_cast<uint64_t>(std::distance(
+                                      outline.functions.begin(), outline.functions.find(name)));
 }
 
 void Code::add_image(std::string_view image, Module& module) {
@@ -31,7 +32,9 @@ void Code::add_image(std::string_view image, Module& module) {
       module.built.emplace(kernel.mangled_name, std::move(kernel));
   }
   const CodePiece* best = best_ptx(found, architecture);
-  const std::string_view ptx = best != nullptr ? unpack(*best, room) : found.pieces.empty() ? image : "";
+  const std::string_view ptx = best != nullptr        ? unpack(*best, room)
+                               : found.pieces.empty() ? image
+                                                      : "";
   const size_t target = ptx.find(".target sm_");
   if (target == std::string_view::npos) return;
   Unit& unit = units_.emplace_back(Unit{std::string(ptx.substr(0, ptx.find('\0')))});
@@ -39,7 +42,9 @@ void Code::add_image(std::string_view image, Module& module) {
   unit.outline = trace::read_module(unit.ptx, program_name_);
   module.units.push_back(&unit);
   if (unit.architecture > architecture)
-    add_new(warnings, {text("The program has code only for sm_{} or later, which a real {} could not run.", unit.architecture, gpu_.name)});
+    add_new(warnings,
+            {text("The program has code only for sm_{} or later, which a real {} could not run.",
+                  unit.architecture, gpu_.name)});
 }
 
 uint32_t Code::add_module(const std::vector<std::string_view>& images) {
@@ -48,14 +53,16 @@ uint32_t Code::add_module(const std::vector<std::string_view>& images) {
     try {
       add_image(image, module);
     } catch (const Error& error) {
-      add_new(warnings, {text("Some of the program's GPU code cannot be read: {}.", error.problem())});
+      add_new(warnings,
+              {text("Some of the program's GPU code cannot be read: {}.", error.problem())});
     }
   }
   return static_cast<uint32_t>(modules_.size() - 1);
 }
 
 void Code::read_kernel(Unit& unit, const CubinKernel* built, Kernel& kernel) {
-  if (unit.file.empty()) folder_.write(unit.file = folder_.new_name("code/", program_name_, ".ptx"), unit.ptx);
+  if (unit.file.empty())
+    folder_.write(unit.file = folder_.new_name("code/", program_name_, ".ptx"), unit.ptx);
   const std::string path = folder_.path(unit.file).string();
   kernel.program = trace::read_program(unit.ptx, path, kernel.mangled_name);
   kernel.unit = &unit;
@@ -70,15 +77,18 @@ void Code::read_kernel(Unit& unit, const CubinKernel* built, Kernel& kernel) {
     kernel.register_cap = kernel.resources.registers;
 }
 
-uint32_t Code::add_kernel(uint32_t module, const std::string& name, const std::optional<Resources>& known) {
+uint32_t Code::add_kernel(uint32_t module, const std::string& name,
+                          const std::optional<Resources>& known) {
   const Module& own = modules_.at(module);
   Kernel& kernel = kernels_.emplace_back(Kernel{name, plain_name(name)});
   const auto built = own.built.find(name);
-  kernel.resources = built != own.built.end() ? built->second.resources : known.value_or(Resources{});
+  kernel.resources =
+      built != own.built.end() ? built->second.resources : known.value_or(Resources{});
   kernel.why_no_code = "the program has no PTX for it";
   for (Unit* unit : own.units) {
     const auto found = unit->outline.functions.find(name);
-    if (kernel.unit != nullptr || found == unit->outline.functions.end() || !found->second.body) continue;
+    if (kernel.unit != nullptr || found == unit->outline.functions.end() || !found->second.body)
+      continue;
     try {
       read_kernel(*unit, built == own.built.end() ? nullptr : &built->second, kernel);
     } catch (const Error& error) {

@@ -46,7 +46,8 @@ class Code {
   // Each is a fatbin, or PTX.
   uint32_t add_module(const std::vector<std::string_view>& images);
   // `known` is what a real driver says of it.
-  uint32_t add_kernel(uint32_t module, const std::string& name, const std::optional<Resources>& known);
+  uint32_t add_kernel(uint32_t module, const std::string& name,
+                      const std::optional<Resources>& known);
   Kernel& kernel(uint32_t number) { return kernels_.at(number); }
   // Null if none of the module's PTX declares it.
   Unit* unit_with_variable(uint32_t module, const std::string& name);

@@ -30,7 +30,8 @@ void DeferredWork::add(std::vector<Access> accesses, std::function<bool()> actio
       else
         task->earlier.emplace_back(users.writer);
     }
-    if (access.writes) task->earlier.insert(task->earlier.end(), users.others.begin(), users.others.end());
+    if (access.writes)
+      task->earlier.insert(task->earlier.end(), users.others.begin(), users.others.end());
   }
   for (const Access& access : accesses) {
     Users& users = users_[access.buffer->id];
@@ -39,7 +40,9 @@ void DeferredWork::add(std::vector<Access> accesses, std::function<bool()> actio
       continue;
     }
     if (std::has_single_bit(users.others.size()))
-      std::erase_if(users.others, [](const std::weak_ptr<Task>& other) { return other.expired() || !other.lock()->action; });
+      std::erase_if(users.others, [](const std::weak_ptr<Task>& other) {
+        return other.expired() || !other.lock()->action;
+      });
     users.others.emplace_back(task);
   }
   task->accesses = std::move(accesses);
@@ -56,7 +59,9 @@ void DeferredWork::run(std::vector<TaskPointer> wanted) {
     for (const std::weak_ptr<Task>& other : task->earlier) wanted.push_back(other.lock());
   }
   for (const auto& [order, task] : in_order) {
-    const bool has_true_inputs = std::ranges::none_of(task->accesses, [](const Access& access) { return access.reads && access.buffer->is_uncomputed; });
+    const bool has_true_inputs = std::ranges::none_of(task->accesses, [](const Access& access) {
+      return access.reads && access.buffer->is_uncomputed;
+    });
     const bool is_computed = std::exchange(task->action, nullptr)() && has_true_inputs;
     for (const Access& access : task->accesses) {
       bool& is_uncomputed = access.buffer->is_uncomputed;
@@ -79,7 +84,10 @@ void DeferredWork::settle_all() {
 bool DeferredWork::is_in_use(const Buffer& buffer) {
   const Users& users = users_[buffer.id];
   const auto is_pending = [](const TaskPointer& task) { return task != nullptr && task->action; };
-  return is_pending(users.writer) || std::ranges::any_of(users.others, [&](const std::weak_ptr<Task>& other) { return is_pending(other.lock()); });
+  return is_pending(users.writer) ||
+         std::ranges::any_of(users.others, [&](const std::weak_ptr<Task>& other) {
+           return is_pending(other.lock());
+         });
 }
 
 }  // namespace wavecast::internal::recording

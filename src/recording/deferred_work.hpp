@@ -16,8 +16,8 @@ class DeferredWork {
     bool writes = false;
     bool replaces = false;  // It writes every byte.
   };
-  // `action` returns whether it computed its results. It is done at once if it is `urgent`, or if the
-  // host can see any of these buffers.
+  // `action` returns whether it computed its results. It is done at once if it is `urgent`, or if
+  // the host can see any of these buffers.
   void add(std::vector<Access> accesses, std::function<bool()> action, bool urgent = false);
 
   // Does what its bytes depend on.

@@ -11,7 +11,8 @@ namespace wavecast::internal::recording {
 namespace {
 
 constexpr uint64_t allocation_unit_bytes = 512;  // As the driver's.
-// Kernels that read a little before or past a buffer get away with it on a GPU, and so they do here.
+// Kernels that read a little before or past a buffer get away with it on a GPU, and so they do
+// here.
 constexpr uint64_t margin_bytes = uint64_t{1} << 30;
 constexpr uint64_t least_punched_bytes = 1 << 16;
 
@@ -19,11 +20,15 @@ constexpr uint64_t least_punched_bytes = 1 << 16;
 
 DeviceMemory::DeviceMemory() : file_(memfd_create("wavecast", MFD_CLOEXEC)) {
   constexpr uint64_t bytes = protocol::memory_bytes;
-  void* data = file_ < 0 || ftruncate(file_, bytes) != 0 ? MAP_FAILED : mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, file_, 0);
+  void* data =
+      file_ < 0 || ftruncate(file_, bytes) != 0
+          ? MAP_FAILED
+          : mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, file_, 0);
   if (data == MAP_FAILED) {
     const int failure = errno;
     close(file_);
-    throw system_error("set addresses aside for the GPU's memory", failure, "Lift 'ulimit -v' and 'ulimit -f'.");
+    throw system_error("set addresses aside for the GPU's memory", failure,
+                       "Lift 'ulimit -v' and 'ulimit -f'.");
   }
   madvise(data, bytes, MADV_DONTDUMP);
   window_ = {0, bytes, static_cast<std::byte*>(data)};
@@ -41,13 +46,15 @@ BufferPointer DeviceMemory::allocate(uint64_t bytes) {
   if (bytes >= window_.bytes) return nullptr;
   // The gap tells a pointer just past one buffer from one to the next.
   const uint64_t taken = round_up(bytes + 1, allocation_unit_bytes);
-  const auto found = std::ranges::find_if(free_, [&](const auto& range) { return range.second >= taken; });
+  const auto found =
+      std::ranges::find_if(free_, [&](const auto& range) { return range.second >= taken; });
   if (found == free_.end()) return nullptr;
   const auto [offset, room] = *found;
   free_.erase(found);
   if (room > taken) free_[offset + taken] = room - taken;
   allocated_bytes_ += taken;
-  return {new Buffer{window_.start + offset, bytes}, [this, start = offset, taken](const Buffer* buffer) {
+  return {new Buffer{window_.start + offset, bytes},
+          [this, start = offset, taken](const Buffer* buffer) {
             give_back(start, taken);
             delete buffer;
           }};
@@ -55,7 +62,9 @@ BufferPointer DeviceMemory::allocate(uint64_t bytes) {
 
 void DeviceMemory::give_back(uint64_t offset, uint64_t bytes) {
   allocated_bytes_ -= bytes;
-  if (bytes < least_punched_bytes || fallocate(file_, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, static_cast<off_t>(offset), static_cast<off_t>(bytes)) != 0)
+  if (bytes < least_punched_bytes ||
+      fallocate(file_, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, static_cast<off_t>(offset),
+                static_cast<off_t>(bytes)) != 0)
     std::memset(window_.data + offset, 0, bytes);
   if (const auto next = free_.extract(offset + bytes)) bytes += next.mapped();
   auto own = free_.emplace(offset, bytes).first;

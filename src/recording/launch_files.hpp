@@ -10,7 +10,8 @@ namespace wavecast::internal::recording {
 
 class LaunchFiles {
  public:
-  LaunchFiles(const Gpu& gpu, Folder& folder, Context& context) : gpu_(gpu), folder_(folder), context_(context) {}
+  LaunchFiles(const Gpu& gpu, Folder& folder, Context& context)
+      : gpu_(gpu), folder_(folder), context_(context) {}
 
   struct Place {
     uint32_t file = 0;
@@ -50,14 +51,17 @@ class LaunchFiles {
   struct File {
     Family* family = nullptr;
     std::string name;
-    std::vector<std::string> contents;  // The keys that give each stored buffer's.
+    std::vector<std::string> contents;             // The keys that give each stored buffer's.
     const std::vector<Number>* numbers = nullptr;  // Of its first launch.
     int64_t launches = 0;
-    std::map<uint64_t, double> reuse;  // The bytes that it reads, by what came since their last use.
+    std::map<uint64_t, double>
+        reuse;  // The bytes that it reads, by what came since their last use.
   };
 
-  uint32_t choose_file(Family& family, const LaunchText& own, const std::vector<Number>& numbers, const BufferReader& read);
-  std::string store(const LaunchText::Stored& stored, std::string_view bytes, std::vector<std::string>& new_files);
+  uint32_t choose_file(Family& family, const LaunchText& own, const std::vector<Number>& numbers,
+                       const BufferReader& read);
+  std::string store(const LaunchText::Stored& stored, std::string_view bytes,
+                    std::vector<std::string>& new_files);
   bool does_same_work(const File& known, const File& candidate) const;
   std::string text_of(const File& file) const;
 

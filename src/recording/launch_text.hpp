@@ -20,7 +20,8 @@ struct LaunchText {
   std::vector<std::string> others;  // Scalars that do not.
   std::vector<Stored> stored;       // Buffers that steer.
 
-  std::string filled(const std::vector<std::string>& number_words, const std::vector<std::string>& contents) const;
+  std::string filled(const std::vector<std::string>& number_words,
+                     const std::vector<std::string>& contents) const;
 };
 
 LaunchText text_of(const BoundLaunch& bound);

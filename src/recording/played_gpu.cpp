@@ -6,12 +6,14 @@ namespace wavecast::internal::recording {
 namespace {
 
 constexpr double usual_dram_gib = 16;  // For a GPU file that gives none.
-// Deferred work may keep this much beyond the program's own memory alive, and half as much again as that.
+// Deferred work may keep this much beyond the program's own memory alive, and half as much again as
+// that.
 constexpr uint64_t spare_held_bytes = uint64_t{64} << 20;
 
 ScalarType texel_type(const protocol::TextureFacts& facts) {
   using enum ScalarType;
-  constexpr std::array<std::array<ScalarType, 3>, 3> types = {{{i8, i16, i32}, {u8, u16, u32}, {u8, f16, f32}}};
+  constexpr std::array<std::array<ScalarType, 3>, 3> types = {
+      {{i8, i16, i32}, {u8, u16, u32}, {u8, f16, f32}}};
   return types.at(static_cast<size_t>(facts.kind))[std::min<size_t>(facts.channel_bytes / 2, 2)];
 }
 
@@ -54,7 +56,9 @@ protocol::GpuFacts PlayedGpu::facts() const {
   return facts;
 }
 
-uint64_t PlayedGpu::free_bytes() const { return facts().dram_bytes - std::min(live_bytes_, facts().dram_bytes); }
+uint64_t PlayedGpu::free_bytes() const {
+  return facts().dram_bytes - std::min(live_bytes_, facts().dram_bytes);
+}
 
 BufferPointer PlayedGpu::allocate(uint64_t bytes, uint64_t /*address*/) {
   limit_held_memory();
@@ -70,7 +74,8 @@ void PlayedGpu::release(const Buffer& buffer) {
 }
 
 void PlayedGpu::limit_held_memory() {
-  if (memory_.allocated_bytes() > most_live_bytes_ + most_live_bytes_ / 2 + spare_held_bytes) deferred_.settle_all();
+  if (memory_.allocated_bytes() > most_live_bytes_ + most_live_bytes_ / 2 + spare_held_bytes)
+    deferred_.settle_all();
 }
 
 BufferPointer PlayedGpu::place_variable(Unit& unit, const trace::Variable& variable) {
@@ -80,7 +85,8 @@ BufferPointer PlayedGpu::place_variable(Unit& unit, const trace::Variable& varia
   std::string initial = variable.initial;
   for (const trace::Variable::Reference& reference : variable.references) {
     uint64_t address = unit.address_of_function(reference.name);
-    if (const auto other = unit.outline.variables.find(reference.name); other != unit.outline.variables.end()) {
+    if (const auto other = unit.outline.variables.find(reference.name);
+        other != unit.outline.variables.end()) {
       const BufferPointer& known = unit.variables[reference.name];
       const BufferPointer target = known != nullptr ? known : place_variable(unit, other->second);
       address = target == nullptr ? 0 : target->address;
@@ -88,7 +94,8 @@ BufferPointer PlayedGpu::place_variable(Unit& unit, const trace::Variable& varia
     address = (address + reference.addend) >> 8 * reference.byte.value_or(0);
     std::memcpy(&initial[reference.at], &address, variable.type.bytes());
   }
-  std::memcpy(memory_.at(buffer->address), initial.data(), std::min<size_t>(initial.size(), variable.bytes));
+  std::memcpy(memory_.at(buffer->address), initial.data(),
+              std::min<size_t>(initial.size(), variable.bytes));
   return buffer;
 }
 
@@ -103,7 +110,8 @@ uint64_t PlayedGpu::stage(const Buffer& buffer, uint64_t bytes) {
   return staged_ == nullptr ? 0 : staged_->address;
 }
 
-void PlayedGpu::copy(const protocol::Copy& copy, const BufferPointer& to, const BufferPointer& from) {
+void PlayedGpu::copy(const protocol::Copy& copy, const BufferPointer& to,
+                     const BufferPointer& from) {
   if (to == nullptr) return deferred_.settle(*from);
   if (from == nullptr && !copy.is_staged) {
     to->is_uncomputed &= !covers(copy, *to);
@@ -113,7 +121,8 @@ void PlayedGpu::copy(const protocol::Copy& copy, const BufferPointer& to, const 
   if (from != nullptr) accesses.push_back({from, true});
   deferred_.add(std::move(accesses), [this, copy, staged = std::exchange(staged_, nullptr)] {
     copy.for_each_row([&](uint64_t to_offset, uint64_t from_offset) {
-      std::memmove(memory_.at(copy.to.address + to_offset), memory_.at(copy.from.address + from_offset), copy.row_bytes);
+      std::memmove(memory_.at(copy.to.address + to_offset),
+                   memory_.at(copy.from.address + from_offset), copy.row_bytes);
     });
     return true;
   });
@@ -121,7 +130,9 @@ void PlayedGpu::copy(const protocol::Copy& copy, const BufferPointer& to, const 
 
 void PlayedGpu::fill(const protocol::Copy& rows, const BufferPointer& to, uint8_t byte) {
   deferred_.add({{to, false, true, covers(rows, *to)}}, [this, rows, byte] {
-    rows.for_each_row([&](uint64_t offset, uint64_t) { std::memset(memory_.at(rows.to.address + offset), byte, rows.row_bytes); });
+    rows.for_each_row([&](uint64_t offset, uint64_t) {
+      std::memset(memory_.at(rows.to.address + offset), byte, rows.row_bytes);
+    });
     return true;
   });
 }
@@ -129,20 +140,31 @@ void PlayedGpu::fill(const protocol::Copy& rows, const BufferPointer& to, uint8_
 void PlayedGpu::launch(BoundLaunch bound) {
   std::vector<DeferredWork::Access> accesses;
   for (const BoundBuffer& own : bound.buffers) {
-    if (own.use.reads || own.use.writes || own.variable != nullptr) accesses.push_back({own.buffer, own.use.reads || !own.use.writes, own.use.writes});
+    if (own.use.reads || own.use.writes || own.variable != nullptr)
+      accesses.push_back({own.buffer, own.use.reads || !own.use.writes, own.use.writes});
   }
   // What it prints, or does to memory that kernels allocated, cannot be asked for later.
-  const bool is_urgent = bound.uses->prints || std::ranges::count(bound.kernel->program->functions, "malloc", &trace::Function::name) > 0 ||
-                         (bound.uses->elsewhere.writes && runner_.has_heap());
-  deferred_.add(std::move(accesses), [this, own = std::move(bound)] { return runner_.run(own, texture_table_); }, is_urgent);
+  const bool is_urgent =
+      bound.uses->prints ||
+      std::ranges::count(bound.kernel->program->functions, "malloc", &trace::Function::name) > 0 ||
+      (bound.uses->elsewhere.writes && runner_.has_heap());
+  deferred_.add(
+      std::move(accesses),
+      [this, own = std::move(bound)] { return runner_.run(own, texture_table_); }, is_urgent);
 }
 
 std::optional<uint64_t> PlayedGpu::add_texture(const protocol::TextureFacts& facts) {
-  if (facts.axes == 0 || facts.channels == 0 || facts.channels > 4 || facts.size[0] == 0) return std::nullopt;
+  if (facts.axes == 0 || facts.channels == 0 || facts.channels > 4 || facts.size[0] == 0)
+    return std::nullopt;
   execution::BoundTexture texture = {
-      {0, 0, texel_type(facts), facts.channels, facts.axes, facts.size, facts.is_surface, facts.interpolates, facts.is_normalized},
-      facts.address, facts.row_pitch, {}, facts.reads_fractions};
-  for (size_t axis = 0; axis < facts.edges.size(); ++axis) texture.edges[axis] = static_cast<execution::BoundTexture::Edge>(facts.edges[axis]);
+      {0, 0, texel_type(facts), facts.channels, facts.axes, facts.size, facts.is_surface,
+       facts.interpolates, facts.is_normalized},
+      facts.address,
+      facts.row_pitch,
+      {},
+      facts.reads_fractions};
+  for (size_t axis = 0; axis < facts.edges.size(); ++axis)
+    texture.edges[axis] = static_cast<execution::BoundTexture::Edge>(facts.edges[axis]);
   textures.push_back(texture);
   texture_table_.push_back(texture);
   return execution::first_texture_handle + textures.size() - 1;

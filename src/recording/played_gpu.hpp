@@ -16,13 +16,15 @@ class PlayedGpu : public RecordedGpu {
   void release(const Buffer& buffer) override;
   BufferPointer place_variable(Unit& unit, const trace::Variable& variable) override;
   std::string_view read(const BufferPointer& buffer) override;
-  void copy(const protocol::Copy& copy, const BufferPointer& to, const BufferPointer& from) override;
+  void copy(const protocol::Copy& copy, const BufferPointer& to,
+            const BufferPointer& from) override;
   void fill(const protocol::Copy& rows, const BufferPointer& to, uint8_t byte) override;
   void launch(BoundLaunch bound) override;
 
   protocol::GpuFacts facts() const;
   uint64_t free_bytes() const;
-  // Where the host may put bytes for this buffer without spoiling what is deferred. 0 for the buffer.
+  // Where the host may put bytes for this buffer without spoiling what is deferred. 0 for the
+  // buffer.
   uint64_t stage(const Buffer& buffer, uint64_t bytes);
   // Null for a description that CUDA would refuse.
   std::optional<uint64_t> add_texture(const protocol::TextureFacts& facts);

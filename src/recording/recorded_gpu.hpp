@@ -21,8 +21,10 @@ class RecordedGpu {
   virtual std::string_view read(const BufferPointer& buffer) = 0;
 
   // A real GPU does these itself. A side that is the host's has no buffer.
-  virtual void copy(const protocol::Copy& /*copy*/, const BufferPointer& /*to*/, const BufferPointer& /*from*/) {}
-  virtual void fill(const protocol::Copy& /*rows*/, const BufferPointer& /*to*/, uint8_t /*byte*/) {}
+  virtual void copy(const protocol::Copy& /*copy*/, const BufferPointer& /*to*/,
+                    const BufferPointer& /*from*/) {}
+  virtual void fill(const protocol::Copy& /*rows*/, const BufferPointer& /*to*/, uint8_t /*byte*/) {
+  }
   virtual void launch(BoundLaunch /*bound*/) {}
 
   std::deque<execution::BoundTexture> textures;

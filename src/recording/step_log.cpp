@@ -7,7 +7,8 @@ namespace wavecast::internal::recording {
 void StepLog::queue(uint64_t number, Entry entry) {
   if (is_full()) return;
   Stream& stream = streams_[number];
-  if (stream.name.empty()) stream.name = number == protocol::default_stream ? "default" : std::to_string(++named_streams_);
+  if (stream.name.empty())
+    stream.name = number == protocol::default_stream ? "default" : std::to_string(++named_streams_);
   entry.stream = &stream;
   entry.after = std::exchange(stream.awaited, {});
   stream.last_step = steps_.size();
@@ -15,7 +16,8 @@ void StepLog::queue(uint64_t number, Entry entry) {
   steps_.push_back(std::move(entry));
 }
 
-void StepLog::add_launch(uint64_t stream, const std::string& kernel, const LaunchFiles::Place& place, bool is_in_graph) {
+void StepLog::add_launch(uint64_t stream, const std::string& kernel,
+                         const LaunchFiles::Place& place, bool is_in_graph) {
   untimed_[kernel].push_back(static_cast<uint32_t>(steps_.size()));
   queue(stream, {.kind = StepKind::kernel, .place = place});
   ++launches_;
@@ -38,20 +40,25 @@ void StepLog::await_event(uint64_t stream, uint64_t event) {
   for (const uint32_t step : events_[event]) {
     // Its own stream's steps, and those that the host has seen end, go without saying.
     const Stream* other = steps_[step].stream;
-    if (other != &waiter && !other->is_awaited && std::ranges::count(waiter.awaited, step) == 0) waiter.awaited.push_back(step);
+    if (other != &waiter && !other->is_awaited && std::ranges::count(waiter.awaited, step) == 0)
+      waiter.awaited.push_back(step);
   }
-  if (!host.awaited.empty() && !is_full()) steps_.push_back({.kind = StepKind::wait, .after = host.awaited});
+  if (!host.awaited.empty() && !is_full())
+    steps_.push_back({.kind = StepKind::wait, .after = host.awaited});
 }
 
 void StepLog::synchronize(uint64_t stream) {
   const bool is_for_all = stream == protocol::every_stream;
-  std::vector<uint32_t> after = is_for_all ? std::vector<uint32_t>{} : std::exchange(streams_[stream].awaited, {});
+  std::vector<uint32_t> after =
+      is_for_all ? std::vector<uint32_t>{} : std::exchange(streams_[stream].awaited, {});
   bool is_busy = false;
   for (auto& [number, own] : streams_) {
     if (is_for_all || number == stream) is_busy |= !std::exchange(own.is_awaited, true);
   }
   if ((is_busy || !after.empty()) && !is_full())
-    steps_.push_back({.kind = StepKind::wait, .stream = is_for_all || !is_busy ? nullptr : &streams_[stream], .after = std::move(after)});
+    steps_.push_back({.kind = StepKind::wait,
+                      .stream = is_for_all || !is_busy ? nullptr : &streams_[stream],
+                      .after = std::move(after)});
 }
 
 void StepLog::add_time(const std::string& kernel, double time_us) {
@@ -67,13 +74,14 @@ void StepLog::add_time(const std::string& kernel, double time_us) {
 std::string StepLog::write(const LaunchFiles& files) const {
   std::vector<ListedStep> listed;
   for (const Entry& entry : steps_) {
-    ListedStep& step = listed.emplace_back(ListedStep{.kind = entry.kind,
-                                                      .name = entry.name,
-                                                      .stream = entry.stream == nullptr ? "" : entry.stream->name,
-                                                      .measured_us = entry.measured_us,
-                                                      .copy_bytes = static_cast<Number>(entry.bytes),
-                                                      .direction = entry.direction,
-                                                      .after = entry.after});
+    ListedStep& step =
+        listed.emplace_back(ListedStep{.kind = entry.kind,
+                                       .name = entry.name,
+                                       .stream = entry.stream == nullptr ? "" : entry.stream->name,
+                                       .measured_us = entry.measured_us,
+                                       .copy_bytes = static_cast<Number>(entry.bytes),
+                                       .direction = entry.direction,
+                                       .after = entry.after});
     if (entry.kind != StepKind::kernel) continue;
     step.priority = entry.stream->priority;
     files.describe(entry.place, step);

@@ -8,7 +8,8 @@ namespace wavecast::internal::recording {
 class StepLog {
  public:
   void add_stream(uint64_t stream, int priority) { streams_[stream].priority = priority; }
-  void add_launch(uint64_t stream, const std::string& kernel, const LaunchFiles::Place& place, bool is_in_graph);
+  void add_launch(uint64_t stream, const std::string& kernel, const LaunchFiles::Place& place,
+                  bool is_in_graph);
   void add_copy(uint64_t stream, const char* name, Direction direction, uint64_t bytes);
   void record_event(uint64_t stream, uint64_t event);
   // protocol::every_stream stands for the host in the first, and for the whole GPU in the second.

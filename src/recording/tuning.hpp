@@ -8,7 +8,7 @@
 namespace wavecast::internal::recording {
 
 struct Tuning {
-  std::string why_fixed;  // Empty if the block may change.
+  std::string why_fixed;                       // Empty if the block may change.
   std::array<bool, 2> allows_extra_threads{};  // Along x and y.
 };
 
@@ -20,6 +20,7 @@ struct ShapeText {
   std::string candidates;
 };
 // Each of `grid` is a number, or a parameter's name.
-ShapeText shape_text(const Shape& block, const std::array<std::string, 3>& grid, const Tuning& tuning);
+ShapeText shape_text(const Shape& block, const std::array<std::string, 3>& grid,
+                     const Tuning& tuning);
 
 }  // namespace wavecast::internal::recording

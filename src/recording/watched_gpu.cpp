@@ -7,14 +7,20 @@ class WatchedGpu : public RecordedGpu {
  public:
   explicit WatchedGpu(int socket) : socket_(socket) {}
 
-  BufferPointer allocate(uint64_t bytes, uint64_t address) override { return std::make_shared<Buffer>(Buffer{address, bytes}); }
+  BufferPointer allocate(uint64_t bytes, uint64_t address) override {
+    return std::make_shared<Buffer>(Buffer{address, bytes});
+  }
 
   BufferPointer place_variable(Unit& /*unit*/, const trace::Variable& variable) override {
     // The GPU's addresses of functions mean nothing to a trace, which has the initial value.
     if (!variable.references.empty() || variable.name.starts_with('$')) return nullptr;
     const auto address = ask(protocol::Status::wants_variable, variable.name).take<uint64_t>();
     // The host may have written it before its address was known.
-    return address == 0 ? nullptr : std::make_shared<Buffer>(Buffer{.address = address, .bytes = variable.bytes, .version = 1, .may_hold_new_pointers = true});
+    return address == 0 ? nullptr
+                        : std::make_shared<Buffer>(Buffer{.address = address,
+                                                          .bytes = variable.bytes,
+                                                          .version = 1,
+                                                          .may_hold_new_pointers = true});
   }
 
   std::string_view read(const BufferPointer& buffer) override {
@@ -37,6 +43,8 @@ class WatchedGpu : public RecordedGpu {
 
 }  // namespace
 
-std::unique_ptr<RecordedGpu> watched_gpu(int socket) { return std::make_unique<WatchedGpu>(socket); }
+std::unique_ptr<RecordedGpu> watched_gpu(int socket) {
+  return std::make_unique<WatchedGpu>(socket);
+}
 
 }  // namespace wavecast::internal::recording

@@ -56,8 +56,8 @@ class Connection {
   std::function<Message(Reply& question)> answer_question;
 
  private:
-  // The wrapper is __fatBinC_Wrapper_t of the toolkit's fatbinary_section.h. In version 2, which the
-  // device linker makes, it also lists the fatbins that were linked.
+  // The wrapper is __fatBinC_Wrapper_t of the toolkit's fatbinary_section.h. In version 2, which
+  // the device linker makes, it also lists the fatbins that were linked.
   static std::vector<std::string_view> fatbins_of(const void* code) {
     struct Wrapper {
       uint32_t mark, version;
@@ -73,7 +73,8 @@ class Connection {
     constexpr uint32_t fatbin_mark = 0xba55ed50;
     const auto* header = static_cast<const Header*>(code);
     if (code == nullptr) return {};
-    if (header->mark == fatbin_mark) return {{static_cast<const char*>(code), header->own_bytes + header->bytes}};
+    if (header->mark == fatbin_mark)
+      return {{static_cast<const char*>(code), header->own_bytes + header->bytes}};
     if (header->mark != wrapper_mark) {
       const std::string_view start(static_cast<const char*>(code), 2);
       const bool is_ptx = start == "//" || start[0] == '\n' || start == ".v";
@@ -81,7 +82,8 @@ class Connection {
     }
     const auto* wrapper = static_cast<const Wrapper*>(code);
     std::vector<std::string_view> all = fatbins_of(wrapper->fatbin);
-    for (const void* const* next = wrapper->linked; wrapper->version == 2 && next != nullptr && *next != nullptr; ++next) {
+    for (const void* const* next = wrapper->linked;
+         wrapper->version == 2 && next != nullptr && *next != nullptr; ++next) {
       for (const std::string_view fatbin : fatbins_of(*next)) all.push_back(fatbin);
     }
     return all;

@@ -78,12 +78,14 @@ void describe_limits(cudaDeviceProp& to, const GpuFacts& gpu) {
   to.maxBlocksPerMultiProcessor = gpu.blocks_per_sm;
   to.regsPerBlock = gpu.registers_per_block;
   to.regsPerMultiprocessor = gpu.registers_per_sm;
-  set(to.maxThreadsDim, {cudaDevAttrMaxBlockDimX, cudaDevAttrMaxBlockDimY, cudaDevAttrMaxBlockDimZ});
+  set(to.maxThreadsDim,
+      {cudaDevAttrMaxBlockDimX, cudaDevAttrMaxBlockDimY, cudaDevAttrMaxBlockDimZ});
   set(to.maxGridSize, {cudaDevAttrMaxGridDimX, cudaDevAttrMaxGridDimY, cudaDevAttrMaxGridDimZ});
   set(&to.maxTexture1D, {cudaDevAttrMaxTexture1DWidth});
   set(to.maxTexture2D, {cudaDevAttrMaxTexture2DWidth, cudaDevAttrMaxTexture2DHeight});
   set(to.maxSurface2D, {cudaDevAttrMaxTexture2DWidth, cudaDevAttrMaxTexture2DHeight});
-  set(to.maxTexture3D, {cudaDevAttrMaxTexture3DWidth, cudaDevAttrMaxTexture3DHeight, cudaDevAttrMaxTexture3DDepth});
+  set(to.maxTexture3D,
+      {cudaDevAttrMaxTexture3DWidth, cudaDevAttrMaxTexture3DHeight, cudaDevAttrMaxTexture3DDepth});
   to.sharedMemPerBlock = bytes(cudaDevAttrMaxSharedMemoryPerBlock);
   to.sharedMemPerBlockOptin = bytes(cudaDevAttrMaxSharedMemoryPerBlockOptin);
   to.sharedMemPerMultiprocessor = bytes(cudaDevAttrMaxSharedMemoryPerMultiprocessor);
@@ -94,11 +96,14 @@ void describe_limits(cudaDeviceProp& to, const GpuFacts& gpu) {
   to.texturePitchAlignment = bytes(cudaDevAttrTexturePitchAlignment);
 }
 
-cudaError_t check_device(int device) { return noted(device == 0 ? cudaSuccess : cudaErrorInvalidDevice); }
+cudaError_t check_device(int device) {
+  return noted(device == 0 ? cudaSuccess : cudaErrorInvalidDevice);
+}
 
 std::map<cudaLimit, size_t>& limits() {
-  static auto* const all = new std::map<cudaLimit, size_t>{
-      {cudaLimitStackSize, 1024}, {cudaLimitPrintfFifoSize, 1 << 20}, {cudaLimitMallocHeapSize, 8 << 20}};
+  static auto* const all = new std::map<cudaLimit, size_t>{{cudaLimitStackSize, 1024},
+                                                           {cudaLimitPrintfFifoSize, 1 << 20},
+                                                           {cudaLimitMallocHeapSize, 8 << 20}};
   return *all;
 }
 
@@ -124,7 +129,8 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
   to.asyncEngineCount = attribute(cudaDevAttrAsyncEngineCount);
   to.canMapHostMemory = to.hostRegisterSupported = to.concurrentKernels = to.unifiedAddressing = 1;
   to.streamPrioritiesSupported = to.globalL1CacheSupported = to.localL1CacheSupported = 1;
-  to.managedMemory = to.concurrentManagedAccess = to.computePreemptionSupported = to.memoryPoolsSupported = 1;
+  to.managedMemory = to.concurrentManagedAccess = to.computePreemptionSupported =
+      to.memoryPoolsSupported = 1;
   describe_limits(to, gpu);
 #if CUDART_VERSION < 13000
   to.clockRate = gpu.clock_khz;
@@ -148,7 +154,9 @@ cudaError_t cudaDeviceCanAccessPeer(int* can_access, int, int) { return give(can
 cudaError_t cudaDriverGetVersion(int* version) { return give(version, CUDART_VERSION); }
 cudaError_t cudaRuntimeGetVersion(int* version) { return give(version, CUDART_VERSION); }
 cudaError_t cudaGetDeviceFlags(unsigned* flags) { return give(flags, cudaDeviceMapHost); }
-cudaError_t cudaDeviceGetCacheConfig(cudaFuncCache* config) { return give(config, cudaFuncCachePreferNone); }
+cudaError_t cudaDeviceGetCacheConfig(cudaFuncCache* config) {
+  return give(config, cudaFuncCachePreferNone);
+}
 
 cudaError_t cudaDeviceGetStreamPriorityRange(int* least, int* greatest) {
   constexpr int levels = 5;

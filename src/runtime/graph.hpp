@@ -14,7 +14,8 @@ struct CUgraph_st {
   std::vector<std::unique_ptr<CUgraphNode_st>> nodes;
 
   CUgraphNode_st* add(wavecast::runtime::Work work, std::vector<size_t> after) {
-    nodes.push_back(std::make_unique<CUgraphNode_st>(CUgraphNode_st{nodes.size(), std::move(work), std::move(after)}));
+    nodes.push_back(std::make_unique<CUgraphNode_st>(
+        CUgraphNode_st{nodes.size(), std::move(work), std::move(after)}));
     return nodes.back().get();
   }
 };

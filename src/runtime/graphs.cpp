@@ -30,7 +30,8 @@ CUgraphExec_st instantiate(const CUgraph_st& graph) {
 // A node goes on in the stream of one that it follows, unless another has done so already.
 class GraphRun {
  public:
-  GraphRun(const CUgraphExec_st& graph, uint64_t stream) : graph_(graph), stream_(stream), start_(graph.nodes.size()), streams_(start_ + 1) {
+  GraphRun(const CUgraphExec_st& graph, uint64_t stream)
+      : graph_(graph), stream_(stream), start_(graph.nodes.size()), streams_(start_ + 1) {
     streams_[start_] = stream;
     last_in_[stream] = start_;
     call_.ask(Request::record_event, stream, handle_of(start_));
@@ -55,7 +56,9 @@ class GraphRun {
     const CUgraphNode_st& own = graph_.nodes[node];
     const std::vector<size_t> after = own.after.empty() ? std::vector{start_} : own.after;
     for (const size_t other : after) visit(other);
-    const auto followed = std::find_if(after.begin(), after.end(), [&](size_t other) { return last_in_[*streams_[other]] == other; });
+    const auto followed = std::find_if(after.begin(), after.end(), [&](size_t other) {
+      return last_in_[*streams_[other]] == other;
+    });
     if (followed != after.end()) streams_[node] = stream = *streams_[*followed];
     for (const size_t other : after) await(stream, other);
     last_in_[stream] = node;
@@ -77,19 +80,25 @@ Work graph_work(const CUgraphExec_st& graph) {
 }
 
 Work kernel_work(const cudaKernelNodeParams& kernel) {
-  return launch_work(kernel.func, kernel.gridDim, kernel.blockDim, kernel.kernelParams, kernel.sharedMemBytes);
+  return launch_work(kernel.func, kernel.gridDim, kernel.blockDim, kernel.kernelParams,
+                     kernel.sharedMemBytes);
 }
 
 // A value of several bytes is copied from rows of it on the host.
 Work memset_work(const cudaMemsetParams& fill) {
   const cudaExtent extent = {fill.width * fill.elementSize, fill.height, 1};
-  if (fill.elementSize == 1 || fill.value == 0) return fill_work({fill.dst, fill.pitch}, static_cast<int>(fill.value), extent);
+  if (fill.elementSize == 1 || fill.value == 0)
+    return fill_work({fill.dst, fill.pitch}, static_cast<int>(fill.value), extent);
   std::string row;
-  while (row.size() < extent.width) row.append(reinterpret_cast<const char*>(&fill.value), fill.elementSize);
-  return [=](uint64_t stream, bool) { return copy_work({fill.dst, fill.pitch}, {row.data()}, extent)(stream, true); };
+  while (row.size() < extent.width)
+    row.append(reinterpret_cast<const char*>(&fill.value), fill.elementSize);
+  return [=](uint64_t stream, bool) {
+    return copy_work({fill.dst, fill.pitch}, {row.data()}, extent)(stream, true);
+  };
 }
 
-cudaError_t add_node(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after, size_t count, Work work) {
+cudaError_t add_node(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after,
+                     size_t count, Work work) {
   std::vector<size_t> indexes;
   for (size_t i = 0; i < count; ++i) indexes.push_back(after[i]->index);
   return give(node, graph->add(std::move(work), indexes));
@@ -117,25 +126,38 @@ cudaError_t cudaGraphGetNodes(cudaGraph_t graph, cudaGraphNode_t* nodes, size_t*
   return cudaSuccess;
 }
 
-cudaError_t cudaGraphAddEmptyNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after, size_t count) {
+cudaError_t cudaGraphAddEmptyNode(cudaGraphNode_t* node, cudaGraph_t graph,
+                                  const cudaGraphNode_t* after, size_t count) {
   return add_node(node, graph, after, count, nullptr);
 }
-cudaError_t cudaGraphAddKernelNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after, size_t count, const cudaKernelNodeParams* kernel) {
+cudaError_t cudaGraphAddKernelNode(cudaGraphNode_t* node, cudaGraph_t graph,
+                                   const cudaGraphNode_t* after, size_t count,
+                                   const cudaKernelNodeParams* kernel) {
   return add_node(node, graph, after, count, kernel_work(*kernel));
 }
-cudaError_t cudaGraphAddMemcpyNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after, size_t count, const cudaMemcpy3DParms* copy) {
+cudaError_t cudaGraphAddMemcpyNode(cudaGraphNode_t* node, cudaGraph_t graph,
+                                   const cudaGraphNode_t* after, size_t count,
+                                   const cudaMemcpy3DParms* copy) {
   return add_node(node, graph, after, count, copy_work(*copy));
 }
-cudaError_t cudaGraphAddMemcpyNode1D(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after, size_t count, void* to, const void* from, size_t bytes, cudaMemcpyKind) {
+cudaError_t cudaGraphAddMemcpyNode1D(cudaGraphNode_t* node, cudaGraph_t graph,
+                                     const cudaGraphNode_t* after, size_t count, void* to,
+                                     const void* from, size_t bytes, cudaMemcpyKind) {
   return add_node(node, graph, after, count, copy_work({to}, {from}, {bytes, 1, 1}));
 }
-cudaError_t cudaGraphAddMemsetNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after, size_t count, const cudaMemsetParams* fill) {
+cudaError_t cudaGraphAddMemsetNode(cudaGraphNode_t* node, cudaGraph_t graph,
+                                   const cudaGraphNode_t* after, size_t count,
+                                   const cudaMemsetParams* fill) {
   return add_node(node, graph, after, count, memset_work(*fill));
 }
-cudaError_t cudaGraphAddChildGraphNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after, size_t count, cudaGraph_t child) {
+cudaError_t cudaGraphAddChildGraphNode(cudaGraphNode_t* node, cudaGraph_t graph,
+                                       const cudaGraphNode_t* after, size_t count,
+                                       cudaGraph_t child) {
   return add_node(node, graph, after, count, graph_work(instantiate(*child)));
 }
-cudaError_t cudaGraphAddHostNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after, size_t count, const cudaHostNodeParams* host) {
+cudaError_t cudaGraphAddHostNode(cudaGraphNode_t* node, cudaGraph_t graph,
+                                 const cudaGraphNode_t* after, size_t count,
+                                 const cudaHostNodeParams* host) {
   return add_node(node, graph, after, count, [call = *host](uint64_t, bool) {
     call.fn(call.userData);
     return cudaSuccess;
@@ -143,25 +165,39 @@ cudaError_t cudaGraphAddHostNode(cudaGraphNode_t* node, cudaGraph_t graph, const
 }
 
 #if CUDART_VERSION < 13000
-cudaError_t cudaGraphAddDependencies(cudaGraph_t, const cudaGraphNode_t* from, const cudaGraphNode_t* to, size_t count) {
+cudaError_t cudaGraphAddDependencies(cudaGraph_t, const cudaGraphNode_t* from,
+                                     const cudaGraphNode_t* to, size_t count) {
 #else
-cudaError_t cudaGraphAddDependencies(cudaGraph_t, const cudaGraphNode_t* from, const cudaGraphNode_t* to, const cudaGraphEdgeData*, size_t count) {
+cudaError_t cudaGraphAddDependencies(cudaGraph_t, const cudaGraphNode_t* from,
+                                     const cudaGraphNode_t* to, const cudaGraphEdgeData*,
+                                     size_t count) {
 #endif
   for (size_t i = 0; i < count; ++i) to[i]->after.push_back(from[i]->index);
   return cudaSuccess;
 }
 
-cudaError_t cudaGraphKernelNodeSetParams(cudaGraphNode_t node, const cudaKernelNodeParams* kernel) { return give(&node->work, kernel_work(*kernel)); }
-cudaError_t cudaGraphExecKernelNodeSetParams(cudaGraphExec_t instance, cudaGraphNode_t node, const cudaKernelNodeParams* kernel) {
+cudaError_t cudaGraphKernelNodeSetParams(cudaGraphNode_t node, const cudaKernelNodeParams* kernel) {
+  return give(&node->work, kernel_work(*kernel));
+}
+cudaError_t cudaGraphExecKernelNodeSetParams(cudaGraphExec_t instance, cudaGraphNode_t node,
+                                             const cudaKernelNodeParams* kernel) {
   return give(&instance->nodes.at(node->index).work, kernel_work(*kernel));
 }
 
-cudaError_t cudaGraphInstantiate(cudaGraphExec_t* instance, cudaGraph_t graph, unsigned long long) { return give(instance, new CUgraphExec_st(instantiate(*graph))); }
-cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* instance, cudaGraph_t graph, unsigned long long flags) { return cudaGraphInstantiate(instance, graph, flags); }
+cudaError_t cudaGraphInstantiate(cudaGraphExec_t* instance, cudaGraph_t graph, unsigned long long) {
+  return give(instance, new CUgraphExec_st(instantiate(*graph)));
+}
+cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* instance, cudaGraph_t graph,
+                                          unsigned long long flags) {
+  return cudaGraphInstantiate(instance, graph, flags);
+}
 cudaError_t cudaGraphUpload(cudaGraphExec_t, cudaStream_t) { return cudaSuccess; }
-cudaError_t cudaGraphLaunch(cudaGraphExec_t instance, cudaStream_t stream) { return submit(stream, graph_work(*instance)); }
+cudaError_t cudaGraphLaunch(cudaGraphExec_t instance, cudaStream_t stream) {
+  return submit(stream, graph_work(*instance));
+}
 
-cudaError_t cudaGraphExecUpdate(cudaGraphExec_t instance, cudaGraph_t graph, cudaGraphExecUpdateResultInfo* result) {
+cudaError_t cudaGraphExecUpdate(cudaGraphExec_t instance, cudaGraph_t graph,
+                                cudaGraphExecUpdateResultInfo* result) {
   if (instance->nodes.size() == graph->nodes.size())
     instance->nodes = nodes_of(*graph);
   else

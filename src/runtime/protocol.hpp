@@ -16,32 +16,35 @@
 namespace wavecast::protocol {
 
 inline constexpr const char* socket_variable = "WAVECAST_RECORDING";
-inline constexpr uint64_t memory_bytes = uint64_t{1} << 40;  // Of addresses, which are mostly unused.
+inline constexpr uint64_t memory_bytes = uint64_t{1}
+                                         << 40;  // Of addresses, which are mostly unused.
 inline constexpr uint64_t default_stream = 0;
 inline constexpr uint64_t every_stream = UINT64_MAX;
 
 // Each is followed by the fields that its comment names, and is answered with a Status.
 enum class Request : uint32_t {
-  describe_gpu,   // Gives a GpuFacts, and the path of the memory that both sides map.
-  use_memory,     // The address that it is mapped at.
-  add_module,     // Its fatbins, with the count first. Gives its number.
-  find_kernel,    // A module, a name and optional KernelFacts. Gives KernelFacts and its Parameters.
+  describe_gpu,  // Gives a GpuFacts, and the path of the memory that both sides map.
+  use_memory,    // The address that it is mapped at.
+  add_module,    // Its fatbins, with the count first. Gives its number.
+  find_kernel,   // A module, a name and optional KernelFacts. Gives KernelFacts and its Parameters.
   find_variable,  // A module, a name and whether it is managed. Gives its address.
   occupancy,      // A LaunchShape. Gives blocks on an SM, and clusters on the chip.
-  allocate,       // Bytes, whether the host can reach them, and their address on a GPU. Gives the address.
+  allocate,       // Bytes, whether the host can reach them, and their address on a GPU. Gives the
+                  // address.
   release,        // An address.
   free_memory,    // Gives bytes.
-  stage,          // An address and bytes. Gives where the host may put them now, or 0 for the address itself.
-  copy,           // A stream and a Copy.
-  fill,           // A stream, a Copy with no source, and a byte.
-  launch,         // A stream, a LaunchShape, whether it is in a graph, and the arguments' bytes.
-  add_texture,    // A TextureFacts. Gives its handle.
-  add_stream,     // A stream and its priority.
-  record_event,   // A stream and an event.
-  await_event,    // A stream, or every_stream for the host, and an event.
-  synchronize,    // A stream, or every_stream.
-  not_covered,    // A function's name.
-  kernel_time,    // A kernel's name, and the nanoseconds of its next launch that has none yet.
+  stage,        // An address and bytes. Gives where the host may put them now, or 0 for the address
+                // itself.
+  copy,         // A stream and a Copy.
+  fill,         // A stream, a Copy with no source, and a byte.
+  launch,       // A stream, a LaunchShape, whether it is in a graph, and the arguments' bytes.
+  add_texture,  // A TextureFacts. Gives its handle.
+  add_stream,   // A stream and its priority.
+  record_event,  // A stream and an event.
+  await_event,   // A stream, or every_stream for the host, and an event.
+  synchronize,   // A stream, or every_stream.
+  not_covered,   // A function's name.
+  kernel_time,   // A kernel's name, and the nanoseconds of its next launch that has none yet.
 };
 
 enum class Status : uint32_t {
@@ -103,7 +106,8 @@ struct Copy {
   void for_each_row(const Visit& visit) const {
     for (uint64_t slice = 0; slice < slices; ++slice) {
       for (uint64_t row = 0; row < rows; ++row)
-        visit(slice * to.slice_pitch + row * to.row_pitch, slice * from.slice_pitch + row * from.row_pitch);
+        visit(slice * to.slice_pitch + row * to.row_pitch,
+              slice * from.slice_pitch + row * from.row_pitch);
     }
   }
 };
@@ -154,13 +158,16 @@ class Message {
 
   bool send_to(int socket) const {
     const std::string whole = of(bytes_).bytes_;
-    return repeat(whole.size(), [&](size_t at) { return send(socket, &whole[at], whole.size() - at, MSG_NOSIGNAL); });
+    return repeat(whole.size(), [&](size_t at) {
+      return send(socket, &whole[at], whole.size() - at, MSG_NOSIGNAL);
+    });
   }
   // Nothing if the other side has gone.
   static std::optional<Message> receive_from(int socket) {
     const auto fill = [&](Message& message, size_t count) {
       message.bytes_.resize(count);
-      return repeat(count, [&](size_t at) { return recv(socket, &message.bytes_[at], count - at, 0); });
+      return repeat(count,
+                    [&](size_t at) { return recv(socket, &message.bytes_[at], count - at, 0); });
     };
     Message size;
     Message message;

@@ -17,15 +17,24 @@ struct KnownError {
 constexpr std::array<KnownError, 11> known_errors = {{
     {Status::ok, cudaSuccess, "cudaSuccess", "no error"},
     {Status::invalid_value, cudaErrorInvalidValue, "cudaErrorInvalidValue", "invalid argument"},
-    {Status::out_of_memory, cudaErrorMemoryAllocation, "cudaErrorMemoryAllocation", "out of memory"},
-    {Status::invalid_configuration, cudaErrorInvalidConfiguration, "cudaErrorInvalidConfiguration", "invalid configuration argument"},
-    {Status::too_many_resources, cudaErrorLaunchOutOfResources, "cudaErrorLaunchOutOfResources", "too many resources requested for launch"},
-    {Status::too_many_blocks, cudaErrorCooperativeLaunchTooLarge, "cudaErrorCooperativeLaunchTooLarge", "too many blocks in cooperative launch"},
-    {Status::no_code, cudaErrorNoKernelImageForDevice, "cudaErrorNoKernelImageForDevice", "no kernel image is available for execution on the device"},
-    {Status::kernel_fault, cudaErrorLaunchFailure, "cudaErrorLaunchFailure", "unspecified launch failure"},
-    {Status::wants_bytes, cudaErrorNotSupported, "cudaErrorNotSupported", "operation not covered by wavecast record"},
-    {Status::wants_bytes, cudaErrorInvalidDevice, "cudaErrorInvalidDevice", "invalid device ordinal"},
-    {Status::wants_bytes, cudaErrorInvalidSymbol, "cudaErrorInvalidSymbol", "invalid device symbol"},
+    {Status::out_of_memory, cudaErrorMemoryAllocation, "cudaErrorMemoryAllocation",
+     "out of memory"},
+    {Status::invalid_configuration, cudaErrorInvalidConfiguration, "cudaErrorInvalidConfiguration",
+     "invalid configuration argument"},
+    {Status::too_many_resources, cudaErrorLaunchOutOfResources, "cudaErrorLaunchOutOfResources",
+     "too many resources requested for launch"},
+    {Status::too_many_blocks, cudaErrorCooperativeLaunchTooLarge,
+     "cudaErrorCooperativeLaunchTooLarge", "too many blocks in cooperative launch"},
+    {Status::no_code, cudaErrorNoKernelImageForDevice, "cudaErrorNoKernelImageForDevice",
+     "no kernel image is available for execution on the device"},
+    {Status::kernel_fault, cudaErrorLaunchFailure, "cudaErrorLaunchFailure",
+     "unspecified launch failure"},
+    {Status::wants_bytes, cudaErrorNotSupported, "cudaErrorNotSupported",
+     "operation not covered by wavecast record"},
+    {Status::wants_bytes, cudaErrorInvalidDevice, "cudaErrorInvalidDevice",
+     "invalid device ordinal"},
+    {Status::wants_bytes, cudaErrorInvalidSymbol, "cudaErrorInvalidSymbol",
+     "invalid device symbol"},
 }};
 
 const KnownError* find_error(cudaError_t error) {
@@ -47,10 +56,13 @@ Runtime::Runtime() {
   Reply facts = connection.ask(Request::describe_gpu);
   gpu = facts.take<GpuFacts>();
   memory_file = open(std::string(facts.take_text()).c_str(), O_RDWR | O_CLOEXEC);
-  void* memory = mmap(nullptr, memory_bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, memory_file, 0);
+  void* memory = mmap(nullptr, memory_bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE,
+                      memory_file, 0);
   if (memory == MAP_FAILED) {
-    std::fputs(connection.is_open() ? "wavecast: the program cannot map the GPU's memory. Lift 'ulimit -v'.\n"
-                                    : "wavecast: only one process at a time can be recorded.\n", stderr);
+    std::fputs(connection.is_open()
+                   ? "wavecast: the program cannot map the GPU's memory. Lift 'ulimit -v'.\n"
+                   : "wavecast: only one process at a time can be recorded.\n",
+               stderr);
     std::_Exit(EXIT_FAILURE);
   }
   madvise(memory, memory_bytes, MADV_DONTDUMP);
@@ -67,7 +79,8 @@ const std::pair<const uint64_t, Allocation>* Runtime::allocation_around(const vo
 
 bool Runtime::is_on_device(const void* pointer) const {
   const auto* found = allocation_around(pointer);
-  return address_of(pointer) - memory_start < memory_bytes && (found == nullptr || found->second.type != cudaMemoryTypeHost);
+  return address_of(pointer) - memory_start < memory_bytes &&
+         (found == nullptr || found->second.type != cudaMemoryTypeHost);
 }
 
 Call::Call() : lock_(the_mutex()) {}

@@ -41,7 +41,8 @@ Stream& stream_of(cudaStream_t stream) { return queues().streams[number_of(strea
 
 uint64_t number_of(cudaStream_t stream) {
   thread_local uint64_t own_stream = 0;
-  if (stream != cudaStreamPerThread) return stream == cudaStreamLegacy ? default_stream : address_of(stream);
+  if (stream != cudaStreamPerThread)
+    return stream == cudaStreamLegacy ? default_stream : address_of(stream);
   if (own_stream == 0) own_stream = Call()->next_handle++;
   return own_stream;
 }
@@ -64,10 +65,14 @@ cudaError_t submit_and_wait(const Work& work) {
 
 extern "C" {
 
-cudaError_t cudaDeviceSynchronize() { return outcome(Call().ask(Request::synchronize, every_stream)); }
+cudaError_t cudaDeviceSynchronize() {
+  return outcome(Call().ask(Request::synchronize, every_stream));
+}
 cudaError_t cudaThreadSynchronize() { return cudaDeviceSynchronize(); }
 cudaError_t cudaThreadExit() { return cudaSuccess; }
-cudaError_t cudaStreamSynchronize(cudaStream_t stream) { return outcome(Call().ask(Request::synchronize, number_of(stream))); }
+cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
+  return outcome(Call().ask(Request::synchronize, number_of(stream)));
+}
 // It answers that the stream is done, which is as good as waiting for it.
 cudaError_t cudaStreamQuery(cudaStream_t stream) { return cudaStreamSynchronize(stream); }
 
@@ -78,10 +83,16 @@ cudaError_t cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned flags, i
   call.ask(Request::add_stream, number, priority);
   return give(stream, pointer_to<cudaStream_t>(number));
 }
-cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) { return cudaStreamCreateWithPriority(stream, flags, 0); }
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
+  return cudaStreamCreateWithPriority(stream, flags, 0);
+}
 cudaError_t cudaStreamCreate(cudaStream_t* stream) { return cudaStreamCreateWithFlags(stream, 0); }
-cudaError_t cudaStreamSetAttribute(cudaStream_t, cudaStreamAttrID, const cudaStreamAttrValue*) { return cudaSuccess; }
-cudaError_t cudaStreamGetId(cudaStream_t stream, unsigned long long* id) { return give(id, number_of(stream)); }
+cudaError_t cudaStreamSetAttribute(cudaStream_t, cudaStreamAttrID, const cudaStreamAttrValue*) {
+  return cudaSuccess;
+}
+cudaError_t cudaStreamGetId(cudaStream_t stream, unsigned long long* id) {
+  return give(id, number_of(stream));
+}
 #if CUDART_VERSION >= 12080
 cudaError_t cudaStreamGetDevice(cudaStream_t, int* device) { return give(device, 0); }
 #endif
@@ -109,12 +120,15 @@ cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void*
   });
 }
 
-cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t callback, void* data, unsigned) {
+cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t callback, void* data,
+                                  unsigned) {
   callback(stream, cudaSuccess, data);
   return cudaSuccess;
 }
 
-cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned) { return give(event, pointer_to<cudaEvent_t>(Call()->next_handle++)); }
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned) {
+  return give(event, pointer_to<cudaEvent_t>(Call()->next_handle++));
+}
 cudaError_t cudaEventCreate(cudaEvent_t* event) { return cudaEventCreateWithFlags(event, 0); }
 
 cudaError_t cudaEventDestroy(cudaEvent_t event) {
@@ -127,27 +141,38 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
   const Call call;
   const Capture& capture = stream_of(stream).capture;
   queues().events[address_of(event)] = {std::chrono::steady_clock::now(), capture};
-  return capture.graph != nullptr ? cudaSuccess : outcome(call.ask(Request::record_event, number_of(stream), address_of(event)));
+  return capture.graph != nullptr
+             ? cudaSuccess
+             : outcome(call.ask(Request::record_event, number_of(stream), address_of(event)));
 }
-cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, unsigned) { return cudaEventRecord(event, stream); }
-cudaError_t cudaEventSynchronize(cudaEvent_t event) { return outcome(Call().ask(Request::await_event, every_stream, address_of(event))); }
+cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, unsigned) {
+  return cudaEventRecord(event, stream);
+}
+cudaError_t cudaEventSynchronize(cudaEvent_t event) {
+  return outcome(Call().ask(Request::await_event, every_stream, address_of(event)));
+}
 cudaError_t cudaEventQuery(cudaEvent_t event) { return cudaEventSynchronize(event); }
 
 // This is the host's time between the two calls, and says nothing of any GPU.
 cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t end) {
   const Call call;
-  const auto time_of = [](cudaEvent_t event) { return queues().events[address_of(event)].recorded; };
+  const auto time_of = [](cudaEvent_t event) {
+    return queues().events[address_of(event)].recorded;
+  };
   call.ask(Request::not_covered, std::string_view("cudaEventElapsedTime"));
-  return give(milliseconds, std::chrono::duration<float, std::milli>(time_of(end) - time_of(start)).count());
+  return give(milliseconds,
+              std::chrono::duration<float, std::milli>(time_of(end) - time_of(start)).count());
 }
 
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned) {
   const Call call;
   const Capture& awaited = queues().events[address_of(event)].capture;
-  if (awaited.graph == nullptr) return outcome(call.ask(Request::await_event, number_of(stream), address_of(event)));
+  if (awaited.graph == nullptr)
+    return outcome(call.ask(Request::await_event, number_of(stream), address_of(event)));
   Capture& capture = stream_of(stream).capture;
   capture.graph = awaited.graph;
-  capture.last_nodes.insert(capture.last_nodes.end(), awaited.last_nodes.begin(), awaited.last_nodes.end());
+  capture.last_nodes.insert(capture.last_nodes.end(), awaited.last_nodes.begin(),
+                            awaited.last_nodes.end());
   return cudaSuccess;
 }
 
@@ -172,7 +197,8 @@ cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) {
 
 cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* status) {
   const Call call;
-  return give(status, stream_of(stream).capture.graph == nullptr ? cudaStreamCaptureStatusNone : cudaStreamCaptureStatusActive);
+  return give(status, stream_of(stream).capture.graph == nullptr ? cudaStreamCaptureStatusNone
+                                                                 : cudaStreamCaptureStatusActive);
 }
 
 cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode*) { return cudaSuccess; }

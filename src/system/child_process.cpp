@@ -73,7 +73,9 @@ std::vector<std::string> environment_with(const std::vector<std::string>& change
   for (char** variable = environ; variable != nullptr && *variable != nullptr; ++variable) {
     const std::string_view own = *variable;
     const std::string_view name = own.substr(0, own.find('=') + 1);
-    if (std::ranges::none_of(changes, [&](const std::string& change) { return change.starts_with(name); })) variables.emplace_back(own);
+    if (std::ranges::none_of(changes,
+                             [&](const std::string& change) { return change.starts_with(name); }))
+      variables.emplace_back(own);
   }
   return variables;
 }

@@ -21,8 +21,8 @@ Error system_error(const std::string& doing, int code, const std::string& remedy
 // Throws if it cannot be started, or if a signal asks this process to end meanwhile.
 ProcessResult run_process(const std::vector<std::string>& command);
 
-// For starting a program: this process's variables with these changes, each as NAME=VALUE, and a list
-// of words as the system takes it.
+// For starting a program: this process's variables with these changes, each as NAME=VALUE, and a
+// list of words as the system takes it.
 std::vector<std::string> environment_with(const std::vector<std::string>& changes);
 std::vector<char*> pointers_to(std::vector<std::string>& words);
 

@@ -42,10 +42,14 @@ class Child {
     variables = environment_with(variables);
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    if (program.prints_to_stderr) posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
-    const int failure = posix_spawn(&id_, program.path.c_str(), &actions, nullptr, pointers_to(command).data(), pointers_to(variables).data());
+    if (program.prints_to_stderr)
+      posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+    const int failure = posix_spawn(&id_, program.path.c_str(), &actions, nullptr,
+                                    pointers_to(command).data(), pointers_to(variables).data());
     posix_spawn_file_actions_destroy(&actions);
-    if (failure != 0) throw Error(program.path, text("cannot be started: {}", std::strerror(failure)), "Name a program, a script with a #! line, or .cu files.");
+    if (failure != 0)
+      throw Error(program.path, text("cannot be started: {}", std::strerror(failure)),
+                  "Name a program, a script with a #! line, or .cu files.");
   }
   Child(const Child&) = delete;
   Child& operator=(const Child&) = delete;
@@ -72,27 +76,36 @@ void listen_at(const std::string& path, int socket) {
   sockaddr_un address = {AF_UNIX, {}};
   path.copy(address.sun_path, sizeof address.sun_path - 1);
   errno = ENAMETOOLONG;
-  if (path.size() >= sizeof address.sun_path || bind(socket, reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 || listen(socket, SOMAXCONN) != 0)
+  if (path.size() >= sizeof address.sun_path ||
+      bind(socket, reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
+      listen(socket, SOMAXCONN) != 0)
     throw system_error("listen at " + path, errno, "Set TMPDIR to a folder with a short path.");
 }
 
 }  // namespace
 
 std::string ProgramEnd::words() const {
-  return status ? text("exited with status {}", *status) : text("was ended by a signal ({})", strsignal(signal));
+  return status ? text("exited with status {}", *status)
+                : text("was ended by a signal ({})", strsignal(signal));
 }
 
 std::string find_program(const std::string& name) {
   const bool is_path = name.find('/') != std::string::npos;
-  const auto can_run = [](const std::string& path) { return access(path.c_str(), X_OK) == 0 && !std::filesystem::is_directory(path); };
-  for (const std::string& folder : is_path ? std::vector<std::string>{} : split(environment_variable("PATH"), ':')) {
+  const auto can_run = [](const std::string& path) {
+    return access(path.c_str(), X_OK) == 0 && !std::filesystem::is_directory(path);
+  };
+  for (const std::string& folder :
+       is_path ? std::vector<std::string>{} : split(environment_variable("PATH"), ':')) {
     if (const std::string path = text("{}/{}", folder, name); can_run(path)) return path;
   }
   if (can_run(name)) return is_path ? name : "./" + name;
-  throw Error(name, access(name.c_str(), F_OK) == 0 ? "is not a program that can be run" : "is not there", "Name a program that is built, or its .cu files.");
+  throw Error(name,
+              access(name.c_str(), F_OK) == 0 ? "is not a program that can be run" : "is not there",
+              "Name a program that is built, or its .cu files.");
 }
 
-ProgramEnd serve_program(const ServedProgram& program, const std::function<std::function<bool()>(int)>& connect,
+ProgramEnd serve_program(const ServedProgram& program,
+                         const std::function<std::function<bool()>(int)>& connect,
                          const std::function<bool()>& should_stop) {
   const Descriptor listener(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
   listen_at(program.socket_path, listener.number());
@@ -101,7 +114,8 @@ ProgramEnd serve_program(const ServedProgram& program, const std::function<std::
   std::optional<Descriptor> connection;
   std::function<bool()> answer;
   while (!(end.was_stopped = should_stop())) {
-    std::array<pollfd, 2> waiting = {{{connection ? connection->number() : -1, POLLIN, 0}, {listener.number(), POLLIN, 0}}};
+    std::array<pollfd, 2> waiting = {
+        {{connection ? connection->number() : -1, POLLIN, 0}, {listener.number(), POLLIN, 0}}};
     const bool had_ended = !connection && child.has_ended();
     if (poll(waiting.data(), waiting.size(), had_ended ? 0 : program_look_ms) <= 0) {
       if (had_ended) break;
@@ -109,7 +123,8 @@ ProgramEnd serve_program(const ServedProgram& program, const std::function<std::
       if (answer()) continue;
       answer = nullptr;
       connection.reset();
-    } else if (const int other = accept4(listener.number(), nullptr, nullptr, SOCK_CLOEXEC); connection) {
+    } else if (const int other = accept4(listener.number(), nullptr, nullptr, SOCK_CLOEXEC);
+               connection) {
       close(other);
       end.refused_others = true;
     } else {

@@ -32,7 +32,8 @@ std::string find_program(const std::string& name);
 
 // `connect` is given each process's socket in turn. What it returns is called whenever that has a
 // message, until it returns false.
-ProgramEnd serve_program(const ServedProgram& program, const std::function<std::function<bool()>(int socket)>& connect,
+ProgramEnd serve_program(const ServedProgram& program,
+                         const std::function<std::function<bool()>(int socket)>& connect,
                          const std::function<bool()>& should_stop);
 
 }  // namespace wavecast::internal

@@ -18,7 +18,9 @@ void shuffle(const Step& step) {
   const Modifier mode = step.has(up) ? up : step.has(down) ? down : step.has(bfly) ? bfly : idx;
   Lanes in_range{};
   step.write(0, step.gather([&](size_t own) {
-    const ShuffleSource source = shuffle_source(mode, static_cast<int>(own), static_cast<uint32_t>(step.in(1)[own]), static_cast<uint32_t>(step.in(2)[own]));
+    const ShuffleSource source =
+        shuffle_source(mode, static_cast<int>(own), static_cast<uint32_t>(step.in(1)[own]),
+                       static_cast<uint32_t>(step.in(2)[own]));
     in_range[own] = source.is_in_range ? 1 : 0;
     return step.in(0)[static_cast<size_t>(source.lane)];
   }));

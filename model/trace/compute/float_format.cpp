@@ -78,7 +78,8 @@ Type type_of(ScalarType scalar) {
           bits};
 }
 
-std::pair<int64_t, double> texel_at(const Texture& texture, size_t axis, uint64_t coordinate, Type type) {
+std::pair<int64_t, double> texel_at(const Texture& texture, size_t axis, uint64_t coordinate,
+                                    Type type) {
   if (!type.is_float()) return {sign_extended(coordinate, 32), 0};
   double at = decode_float(coordinate, type) * (texture.is_normalized ? texture.size[axis] : 1);
   at = std::isnan(at) ? 0 : std::clamp(at - (texture.interpolates ? 0.5 : 0), -0x1p31, 0x1p31);

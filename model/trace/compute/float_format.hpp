@@ -15,7 +15,8 @@ uint64_t encode_float(double value, Type type, Rounding rounding = Rounding::nea
 
 Type type_of(ScalarType scalar);
 // Where a fetch falls along one axis: a texel, and the weight of the next.
-std::pair<int64_t, double> texel_at(const Texture& texture, size_t axis, uint64_t coordinate, Type type);
+std::pair<int64_t, double> texel_at(const Texture& texture, size_t axis, uint64_t coordinate,
+                                    Type type);
 
 double largest_finite(Type type);
 double least_normal(Type type);

@@ -71,7 +71,8 @@ void forward_parameter_addresses(FunctionBody& body) {
       if (from.is_register() && addresses.contains(from.index)) address = addresses[from.index];
     }
     for (const Operand result : instruction.results) {
-      if (const auto [known, is_new] = addresses.emplace(result.index, address); !is_new) known->second.reset();
+      if (const auto [known, is_new] = addresses.emplace(result.index, address); !is_new)
+        known->second.reset();
     }
   }
   for (Instruction& load : body.code) {

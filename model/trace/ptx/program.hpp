@@ -13,7 +13,7 @@ inline constexpr uint32_t none = UINT32_MAX;
 inline constexpr size_t warp_lanes = 32;
 using Lanes = std::array<uint64_t, warp_lanes>;
 inline constexpr uint64_t max_local_bytes = 512 * 1024;  // CUDA's limit for one thread.
-inline constexpr uint64_t frame_alignment = 32;  // The ISA's widest access.
+inline constexpr uint64_t frame_alignment = 32;          // The ISA's widest access.
 inline constexpr double word_bytes = 4;                  // Of a register.
 
 // Generic addresses. The small spaces each get a window. Each global buffer lies in the middle of
@@ -166,7 +166,8 @@ struct Program {
 };
 
 inline bool is_predicate(const Program& program, const Instruction& user, Operand operand) {
-  return operand.is_register() && program.functions[program.blocks[user.block].function].register_bits[operand.index] == 1;
+  return operand.is_register() &&
+         program.functions[program.blocks[user.block].function].register_bits[operand.index] == 1;
 }
 
 // That a block allocates. A size that is worked out at run time counts as none.

@@ -61,6 +61,7 @@ void BlockMemory::note_polling(const WarpAccess& access, const Part& part) {
     poll_ = {access.instruction, access.weight};
     polled_.clear();
     for_each_lane(part.mask, [&](size_t one) { polled_.push_back(part.addresses[one]); });
+    polled_by_warp_[access.first_thread] = polled_;
   }
 }
 
@@ -93,7 +94,12 @@ bool BlockMemory::release_pollers() {
   } else if (published_.contains(buffer) && state_.published &&
              state_.published->contains(buffer)) {
     // It told later blocks its own part first, so it waits for no chain of all the earlier ones.
-    for (const uint64_t address : addresses) store(address, state_.published->at(buffer));
+    // All the waiting warps go on at once, or the later ones would count the others' tries too.
+    for (const auto& [thread, polled] : std::exchange(polled_by_warp_, {})) {
+      for (const uint64_t address : polled) {
+        if (buffer_at(address) == buffer) store(address, state_.published->at(buffer));
+      }
+    }
     state_.add_caveat(Caveat::Kind::assumed_predecessors, poll_.instruction);
   }
   return group_.memory_version != version;

@@ -276,7 +276,9 @@ void run_together(LaunchState& state, GlobalMemory& memory, const std::vector<in
 
 }  // namespace
 
-std::vector<std::string> run_exactly(const Program& program, const Launch& launch, const Arguments& arguments, const std::function<bool(int64_t finished_blocks)>& should_stop) {
+std::vector<std::string> run_exactly(
+    const Program& program, const Launch& launch, const Arguments& arguments,
+    const std::function<bool(int64_t finished_blocks)>& should_stop) {
   constexpr size_t step = 32;  // The widest access. Nothing is costed, so it serves for every size.
   LaunchState state(program, launch, arguments, {warp_lanes, step, step, step, step},
                     Slice::everything);
@@ -298,11 +300,11 @@ std::vector<std::string> run_exactly(const Program& program, const Launch& launc
   } catch (const TraceStopped&) {
     const Caveat& cause = state.caveats.back();
     throw Error(text("{}:{}", cause.source->file, cause.source->line),
-                text("the interpreter cannot go past this {}", cause.subject), "Run it on a GPU.", Error::Kind::environment);
+                text("the interpreter cannot go past this {}", cause.subject), "Run it on a GPU.",
+                Error::Kind::environment);
   }
   std::vector<std::string> contents;
-  for (size_t i = 0;
-       i < program.global_variables + arguments.buffers.size(); ++i) {
+  for (size_t i = 0; i < program.global_variables + arguments.buffers.size(); ++i) {
     std::string& bytes = contents.emplace_back(state.buffers[i].bytes(), '\0');
     for (size_t at = 0; at < bytes.size(); at += step)
       memory.read(

@@ -29,7 +29,9 @@ BlockResult run_block(LaunchState& state, GlobalMemory& memory, int64_t block,
                       RunOptions options = {});
 // Runs every block in full, and gives the bytes of each global variable and then of each buffer.
 // Nothing if it is stopped.
-std::vector<std::string> run_exactly(const Program& program, const Launch& launch, const Arguments& arguments, const std::function<bool(int64_t finished_blocks)>& should_stop);
+std::vector<std::string> run_exactly(
+    const Program& program, const Launch& launch, const Arguments& arguments,
+    const std::function<bool(int64_t finished_blocks)>& should_stop);
 
 struct HandoverLog {
   std::vector<Channel> channels;

@@ -142,7 +142,8 @@ void BlockMemory::check(const WarpAccess& access, Part& part) const {
   if (!spans_blocks && all_bits % part.bytes == 0 && buffer_at(lowest) == buffer_at(highest) &&
       holds(access, part, lowest) && holds(access, part, highest))
     return;
-  const bool excused = state_.allows_strays ||
+  const bool excused =
+      state_.allows_strays ||
       (guessing_ && (state_.flow.address_sources[access.instruction] & from_data) != 0);
   for_each_lane(part.mask, [&](size_t lane) {
     if (part.addresses[lane] % part.bytes == 0 && holds(access, part, part.addresses[lane])) return;

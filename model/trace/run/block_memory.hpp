@@ -129,6 +129,7 @@ class BlockMemory {
   };
   Poll poll_;
   std::vector<uint64_t> polled_;  // By the last synchronising load from global memory.
+  std::map<size_t, std::vector<uint64_t>> polled_by_warp_;
   std::map<uint64_t, uint64_t>
       added_;  // By address: the sum of its atomics that others have yet to match.
   std::map<size_t, std::vector<std::byte>> published_;

@@ -175,7 +175,8 @@ class Solver {
     const bool copies = instruction.op == Op::cp_async;
     const AliasSet first = flow_.alias_sets[index] =
         within(0, copies ? Space::shared : instruction.space);
-    if (!instruction.is_store()) flow_.loaded_from[index] = copies ? within(1, Space::global) : first;
+    if (!instruction.is_store())
+      flow_.loaded_from[index] = copies ? within(1, Space::global) : first;
     if (writes(instruction)) flow_.written |= first;
   }
 
@@ -263,7 +264,8 @@ class Solver {
       if ((sources & from_data) == 0 && instruction.is_computation()) sources |= erratic_index;
       sources |= (sources & from_thread) != 0 ? erratic_by_thread : erratic_by_block;
     }
-    if ((flow_.loaded_from[index] & in_global) != 0 || instruction.op == Op::call) sources |= from_data;
+    if ((flow_.loaded_from[index] & in_global) != 0 || instruction.op == Op::call)
+      sources |= from_data;
     for (AliasSet left = flow_.loaded_from[index] & ~in_global; left != 0; left &= left - 1)
       sources |= stored_sources_[static_cast<size_t>(std::countr_zero(left))];
     if (is_one_of(instruction.op, Op::wgmma, Op::tcgen_load) || instruction.is_bulk_copy() ||
@@ -371,8 +373,9 @@ class Solver {
           flow_.loop_sources |= sources_of(instruction, decision);
       }
       has_barrier |= instruction.op == Op::bar || instruction.is_handover();
-      flow_.reads_own_writes |= flow_.result_uses(program_, i) != 0 &&
-                                (flow_.loaded_from[i] & flow_.written & (in_global | in_shared)) != 0;
+      flow_.reads_own_writes |=
+          flow_.result_uses(program_, i) != 0 &&
+          (flow_.loaded_from[i] & flow_.written & (in_global | in_shared)) != 0;
       if ((flow_.result_uses(program_, i) & for_control) == 0) continue;
       flow_.warps_interact |=
           instruction.op == Op::bar || (instruction.is_memory() && instruction.is_synchronizing());
@@ -387,8 +390,8 @@ class Solver {
   AliasSet grid_barrier_;
   std::vector<bool> is_tile_write_ = std::vector<bool>(program_.code.size());
   Dataflow flow_;
-  std::vector<AliasSet> points_to_;    // By register.
-  std::vector<uint32_t> slots_;        // By instruction.
+  std::vector<AliasSet> points_to_;  // By register.
+  std::vector<uint32_t> slots_;      // By instruction.
   std::map<uint32_t, uint16_t> slot_sources_;
   std::map<uint32_t, uint8_t> slot_uses_;
   std::map<uint64_t, AliasSet> parameter_pointers_;

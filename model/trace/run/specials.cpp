@@ -5,8 +5,8 @@
 namespace wavecast::internal::trace {
 namespace {
 
-// The hardware hands shared memory out in these units from sm_80 on, and lets a kernel run over into
-// the rest of the last one.
+// The hardware hands shared memory out in these units from sm_80 on, and lets a kernel run over
+// into the rest of the last one.
 constexpr uint64_t shared_unit_bytes = 128;
 constexpr uint64_t shared_reserve_bytes = 1024;  // What CUDA reserves for each block.
 
@@ -61,8 +61,9 @@ LaunchShape::LaunchShape(const Program& program, const Launch& launch, int64_t o
       block(launch.block),
       cluster(program.cluster.value_or(launch.options.cluster())),
       dynamic_shared_bytes(launch.options.dynamic_shared_bytes),
-      own_shared_bytes(round_up(
-          program.static_shared_bytes + static_cast<uint64_t>(dynamic_shared_bytes), shared_unit_bytes)),
+      own_shared_bytes(
+          round_up(program.static_shared_bytes + static_cast<uint64_t>(dynamic_shared_bytes),
+                   shared_unit_bytes)),
       shared_bytes(own_shared_bytes +
                    (program.reads(Special::reserved_smem) ? shared_reserve_bytes : 0)),
       sms(of_sms),

@@ -257,7 +257,8 @@ void BlockMemory::access_texture(const WarpAccess& access) {
     uint64_t texel = 0;
     double weight = 1;
     for (size_t axis = texture.axes; axis-- > 0;) {
-      auto [at, next_weight] = texel_at(texture, axis, step.in(1 + axis)[lane], instruction.types[1]);
+      auto [at, next_weight] =
+          texel_at(texture, axis, step.in(1 + axis)[lane], instruction.types[1]);
       const bool is_next = (corner >> axis & 1) != 0;
       at = (is_surface && axis == 0 ? at / texel_bytes : at) + (is_next ? 1 : 0);
       const int64_t inside = std::clamp<int64_t>(at, 0, texture.size[axis] - 1);

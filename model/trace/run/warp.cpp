@@ -69,7 +69,8 @@ Warp::Warp(BlockContext& block, size_t first_thread)
       async_(block, first_thread / warp_lanes) {
   for (size_t i = 0; i < specials_.size(); ++i) {
     const auto special = static_cast<Special>(i);
-    if (differs_by_block(special)) specials_[i].fill(state_.shape.value_of(special, block.block, 0));
+    if (differs_by_block(special))
+      specials_[i].fill(state_.shape.value_of(special, block.block, 0));
   }
   const uint32_t rank = state_.shape.cluster_rank_of(block.block);
   for (uint64_t& address : specials_[static_cast<size_t>(Special::reserved_smem)])

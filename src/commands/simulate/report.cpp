@@ -90,9 +90,10 @@ Value summary_data(const SimulatedWorkload* simulated) {
   Value findings = Value::list();
   if (simulated != nullptr) {
     const WorkloadAnalysis& analysis = simulated->analysis;
-    if (simulated->is_complete()) data.set("makespan_us", analysis.timeline.makespan_ns / 1e3)
-        .set("makespan_range_us",
-             Value::list().add(analysis.shortest_ns / 1e3).add(analysis.longest_ns / 1e3));
+    if (simulated->is_complete())
+      data.set("makespan_us", analysis.timeline.makespan_ns / 1e3)
+          .set("makespan_range_us",
+               Value::list().add(analysis.shortest_ns / 1e3).add(analysis.longest_ns / 1e3));
     for (const uint32_t step : analysis.timeline.critical_path)
       path.add(simulated->workload.steps[step].name);
     for (const WorkloadFinding& finding : analysis.findings) {
@@ -146,7 +147,9 @@ const WorkloadFinding* main_finding(const WorkloadVariant& variant) {
              : &variant.result->analysis.findings.front();
 }
 
-std::string at_least(const SimulatedWorkload& simulated) { return simulated.is_complete() ? "" : "over "; }
+std::string at_least(const SimulatedWorkload& simulated) {
+  return simulated.is_complete() ? "" : "over ";
+}
 
 double makespan_us(const WorkloadVariant& variant) {
   return variant.result ? variant.result->analysis.timeline.makespan_ns / 1e3 : INFINITY;
@@ -163,7 +166,8 @@ Report variants_report(const std::string& title, const std::string& heading,
   for (const WorkloadVariant& variant : variants) {
     Report own;
     own.data.set("value", variant.value);
-    const bool compares = variant.result && first && variant.result->is_complete() && first->is_complete();
+    const bool compares =
+        variant.result && first && variant.result->is_complete() && first->is_complete();
     const double speedup = makespan_us(variants.front()) / makespan_us(variant);
     if (variant.result) {
       describe_gpu(variant.result->gpu, own);
@@ -172,22 +176,28 @@ Report variants_report(const std::string& title, const std::string& heading,
       add_new(report.warnings, variant.result->warnings);
     }
     rows.add(own.data.merge(summary_data(variant.result ? &*variant.result : nullptr))
-                 .merge(kernels_data(variant.result ? &*variant.result : nullptr, first ? &*first : variant.result ? &*variant.result : nullptr))
+                 .merge(kernels_data(variant.result ? &*variant.result : nullptr,
+                                     first            ? &*first
+                                     : variant.result ? &*variant.result
+                                                      : nullptr))
                  .set("speedup", compares ? Value(speedup) : Value())
                  .set("rejected", variant.result ? Value() : Value(variant.rejection)));
     const WorkloadFinding* finding = main_finding(variant);
     table.rows.push_back(
         {variant.label,
-         variant.result ? at_least(*variant.result) + time_cell_on(variant.result->gpu.gpu, makespan_us(variant), report) : "",
+         variant.result ? at_least(*variant.result) +
+                              time_cell_on(variant.result->gpu.gpu, makespan_us(variant), report)
+                        : "",
          compares ? text("{:.2f}×", speedup) : "",
          variant.result ? kernel_time_words(*variant.result) : "",
          finding != nullptr ? cause_words(finding->cause) : variant.rejection});
   }
   const WorkloadVariant& best = *std::ranges::min_element(variants, {}, makespan_us);
-  report.verdict = !best.result ? text("{} does not run. {}", title, best.rejection)
-                                : text("{} is fastest {} {}: {}.", title,
-                                       heading == "GPU" ? "on" : text("with {} =", heading),
-                                       best.label, at_least(*best.result) + time_words(makespan_us(best)));
+  report.verdict = !best.result
+                       ? text("{} does not run. {}", title, best.rejection)
+                       : text("{} is fastest {} {}: {}.", title,
+                              heading == "GPU" ? "on" : text("with {} =", heading), best.label,
+                              at_least(*best.result) + time_words(makespan_us(best)));
   report.sections.push_back({"", table});
   report.data.set("workload", title).set(rows_key, rows);
   report.rows_key = rows_key;
@@ -214,7 +224,10 @@ Report refusal_report(const std::string& title, const SimulatedWorkload& simulat
                      .set("advice_time_us", {}));
   }
   report.sections.push_back({"Cannot launch", entries});
-  report.data.merge(summary_data(nullptr)).merge(kernels_data(nullptr, nullptr)).set("findings", findings).set("steps", Value::list());
+  report.data.merge(summary_data(nullptr))
+      .merge(kernels_data(nullptr, nullptr))
+      .set("findings", findings)
+      .set("steps", Value::list());
   return report;
 }
 
@@ -237,7 +250,7 @@ Report simulation_report(const std::string& title, const SimulatedWorkload& simu
   const bool races = analysis.longest_ns - analysis.shortest_ns > 0.01 * makespan_ns;
   report.verdict =
       text("{} on {}: {} from first start to last end{}.", title, simulated.gpu.title(),
-at_least(simulated) + time_words_on(simulated.gpu.gpu, makespan_ns / 1e3),
+           at_least(simulated) + time_words_on(simulated.gpu.gpu, makespan_ns / 1e3),
            races ? text(" ({}, as the streams race)",
                         time_range_words(analysis.shortest_ns / 1e3, analysis.longest_ns / 1e3))
                  : "");
@@ -300,7 +313,9 @@ Report workload_compare_report(const std::string& title, const std::vector<Workl
   compare_kernels(gpus, report);
   std::vector<Figure> by_kernel;
   for (const WorkloadVariant& variant : gpus) {
-    if (variant.result) by_kernel.push_back(kernels_figure(*variant.result, gpus.front().result ? &*gpus.front().result : nullptr));
+    if (variant.result)
+      by_kernel.push_back(
+          kernels_figure(*variant.result, gpus.front().result ? &*gpus.front().result : nullptr));
   }
   report.figures = [by_kernel](const Value& data) {
     std::vector<Figure> figures = compare_figures(data);

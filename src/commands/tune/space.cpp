@@ -23,8 +23,11 @@ std::vector<std::string> free_block_params(const LaunchSpec& spec, const ParamVa
 Axes usual_axes(const LaunchSpec& spec, const Gpu& gpu, const ParamValues& fixed) {
   const std::vector<std::string> names = free_block_params(spec, fixed);
   if (names.empty() && spec.recorded && !spec.recorded->fixed_block.empty())
-    throw Error(spec.name, "another block is not known to give the same results, since " + spec.recorded->fixed_block,
-                "If you know how it may change, write block, grid and dynamic_shared over [params], or name the kernel's source and its macros.");
+    throw Error(
+        spec.name,
+        "another block is not known to give the same results, since " + spec.recorded->fixed_block,
+        "If you know how it may change, write block, grid and dynamic_shared over [params], or "
+        "name the kernel's source and its macros.");
   Axes axes;
   for (const std::string& name : names) {
     for (int value = 1; value <= gpu.arch.max_threads_per_block; value *= 2) {

@@ -20,7 +20,8 @@ std::string buffer_key(const BufferRecipe& buffer) {
       key += text(" to {} {} {}", target->buffer, target->offset_bytes, target->stride_bytes);
   }
   std::string pointers;
-  for (const PointerToBuffer& one : buffer.pointers) pointers += text("{} {} {},", one.at, one.buffer, one.offset_bytes);
+  for (const PointerToBuffer& one : buffer.pointers)
+    pointers += text("{} {} {},", one.at, one.buffer, one.offset_bytes);
   return pointers.empty() ? key : key + hash_of(pointers);
 }
 

@@ -28,6 +28,7 @@ std::vector<KernelTotal> kernel_totals(const SimulatedWorkload& simulated, Group
 double known_time_ns(const std::vector<KernelTotal>& totals);
 
 // The one with the least speed-up, of those that take enough of the time to matter.
-std::optional<size_t> worst_scaling(const std::vector<KernelTotal>& totals, const std::vector<std::optional<double>>& speedups);
+std::optional<size_t> worst_scaling(const std::vector<KernelTotal>& totals,
+                                    const std::vector<std::optional<double>>& speedups);
 
 }  // namespace wavecast::internal

@@ -31,7 +31,8 @@ void check_drawn_blocks(const std::string& path, const Workload& workload) {
 void check_kernel(const Launch& launch, const std::string& step, SimulatedWorkload& simulated) {
   const Gpu& gpu = simulated.gpu.gpu;
   if (!launch.resources.registers)
-    add_new(simulated.notes, {"Steps that give no 'registers' are taken not to be limited by them."});
+    add_new(simulated.notes,
+            {"Steps that give no 'registers' are taken not to be limited by them."});
   if (occupancy(gpu.arch, gpu.layout, query_of(launch)).launchable()) return;
   const Scenario scenario = {gpu, launch};
   simulated.refused.push_back({step, refusal_words(scenario), first_fix_words(scenario)});
@@ -41,10 +42,12 @@ void check_kernel(const Launch& launch, const std::string& step, SimulatedWorklo
 void time_fixed_kernels(SimulatedWorkload& simulated) {
   for (size_t i = 0; i < simulated.workload.steps.size(); ++i) {
     const Step& step = simulated.workload.steps[i];
-    if (step.kind != StepKind::kernel || simulated.kernels[step.kernel].basis != Basis::fixed_time) continue;
+    if (step.kind != StepKind::kernel || simulated.kernels[step.kernel].basis != Basis::fixed_time)
+      continue;
     const StepTime& time = simulated.analysis.timeline.steps[i];
     std::optional<double>& mean_ns = simulated.kernels[step.kernel].time_ns;
-    mean_ns = mean_ns.value_or(0) + (time.end_ns - time.start_ns) / static_cast<double>(simulated.launches[step.kernel]);
+    mean_ns = mean_ns.value_or(0) +
+              (time.end_ns - time.start_ns) / static_cast<double>(simulated.launches[step.kernel]);
   }
 }
 
@@ -52,11 +55,14 @@ void warn_of_missing_times(SimulatedWorkload& simulated) {
   for (const Basis basis : {Basis::unknown, Basis::measurement}) {
     std::vector<std::string> names;
     for (const KernelEstimate& kernel : simulated.kernels) {
-      if (kernel.basis == basis) add_new(names, {plain_name(kernel.mangled_name.value_or(kernel.name))});
+      if (kernel.basis == basis)
+        add_new(names, {plain_name(kernel.mangled_name.value_or(kernel.name))});
     }
     if (names.empty()) continue;
     simulated.warnings.push_back(text("There is no prediction for {}, so {}.", in_words(names),
-        basis == Basis::unknown ? "the whole takes longer than is shown" : "the measured time is kept on every GPU"));
+                                      basis == Basis::unknown
+                                          ? "the whole takes longer than is shown"
+                                          : "the measured time is kept on every GPU"));
   }
 }
 
@@ -70,12 +76,22 @@ SimulatedWorkload simulate_file(const WorkloadFile& file, const ChosenGpu& chose
   WorkloadOutline outline = file.outline(params, gpu);
   KernelEstimates estimates = estimate_kernels(outline, gpu, context, host);
   if (const std::optional<Given<std::string>> name = file.measured_on()) {
-    const ChosenGpu there = at_place(name->place.words(), [&] { return choose_gpu({name->value, {}}, host); });
+    const ChosenGpu there = at_place(name->place.words(), [&] {
+      return choose_gpu({name->value, {}}, host);
+    });
     WorkloadOutline measured = file.outline({}, there.gpu);
-    anchor_estimates(outline, gpu, measured, estimate_kernels(measured, there.gpu, context, host), estimates);
-    estimates.notes.push_back(text("Each kernel's time is scaled by how it was measured on {}.", there.title()));
+    anchor_estimates(outline, gpu, measured, estimate_kernels(measured, there.gpu, context, host),
+                     estimates);
+    estimates.notes.push_back(
+        text("Each kernel's time is scaled by how it was measured on {}.", there.title()));
   }
-  simulated = {chosen, std::move(outline.workload), {}, std::move(estimates.notes), std::move(estimates.warnings), {}, std::move(estimates.kernels)};
+  simulated = {chosen,
+               std::move(outline.workload),
+               {},
+               std::move(estimates.notes),
+               std::move(estimates.warnings),
+               {},
+               std::move(estimates.kernels)};
   for (size_t i = 0; i < outline.origins.size(); ++i) {
     const KernelOrigin& origin = outline.origins[i];
     if (launched && origin.spec) launched(*origin.spec, origin.params);

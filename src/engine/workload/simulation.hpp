@@ -24,7 +24,9 @@ struct SimulatedWorkload {
   std::vector<int64_t> launches;
 
   // Otherwise some kernel's time is unknown, and the timeline leaves it out.
-  bool is_complete() const { return std::ranges::count(kernels, Basis::unknown, &KernelEstimate::basis) == 0; }
+  bool is_complete() const {
+    return std::ranges::count(kernels, Basis::unknown, &KernelEstimate::basis) == 0;
+  }
 };
 
 // `launched` hears of each kernel that comes from a launch file, in order.

@@ -118,13 +118,15 @@ class Packer {
  private:
   // Any aligned eight bytes that lie within a buffer's `address` point there.
   void find_pointers(BufferRecipe& holder) const {
-    for (size_t at = 0; holder.contents && at + pointer_bytes <= holder.contents->size(); at += pointer_bytes) {
+    for (size_t at = 0; holder.contents && at + pointer_bytes <= holder.contents->size();
+         at += pointer_bytes) {
       uint64_t word = 0;
       std::memcpy(&word, &(*holder.contents)[at], sizeof word);
       auto found = by_address_.upper_bound(word);
       if (found == by_address_.begin()) continue;
       --found;
-      if (word - found->first <= result_.buffers[found->second].bytes()) holder.pointers.push_back({at, found->second, word - found->first});
+      if (word - found->first <= result_.buffers[found->second].bytes())
+        holder.pointers.push_back({at, found->second, word - found->first});
     }
   }
 
@@ -206,7 +208,8 @@ class Packer {
     result_.buffers.push_back({spec.name});
     BufferRecipe buffer = read_buffer(spec, index);
     result_.buffers[index] = std::move(buffer);
-    if (spec.address) by_address_[static_cast<uint64_t>(spec.address->value(names_, {1, 0x1p63L, true}))] = index;
+    if (spec.address)
+      by_address_[static_cast<uint64_t>(spec.address->value(names_, {1, 0x1p63L, true}))] = index;
     if (spec.holds_pointers) holders_.push_back(index);
     return index;
   }

@@ -7,17 +7,18 @@ namespace wavecast::internal {
 namespace {
 
 constexpr std::pair<const char*, std::optional<Expression> ArgumentSpec::*> argument_numbers[] = {
-    {"count", &ArgumentSpec::count},   {"min", &ArgumentSpec::min},
-    {"max", &ArgumentSpec::max},       {"p", &ArgumentSpec::p},
-    {"seed", &ArgumentSpec::seed},     {"offset", &ArgumentSpec::offset},
-    {"length", &ArgumentSpec::length}, {"stride", &ArgumentSpec::stride}, {"address", &ArgumentSpec::address},
+    {"count", &ArgumentSpec::count},     {"min", &ArgumentSpec::min},
+    {"max", &ArgumentSpec::max},         {"p", &ArgumentSpec::p},
+    {"seed", &ArgumentSpec::seed},       {"offset", &ArgumentSpec::offset},
+    {"length", &ArgumentSpec::length},   {"stride", &ArgumentSpec::stride},
+    {"address", &ArgumentSpec::address},
 };
 
 void check_argument_keys(const Node& args) {
   for (const Node* table : args.as_list()) {
-    table->allow_only({"name",       "type",    "value",  "count",  "fill",      "min",
-                       "max",        "p",       "seed",   "file",   "reset",     "null",
-                       "alias",      "offset",  "fields", "length", "points_to", "stride",
+    table->allow_only({"name",       "type",    "value",   "count",   "fill",          "min",
+                       "max",        "p",       "seed",    "file",    "reset",         "null",
+                       "alias",      "offset",  "fields",  "length",  "points_to",     "stride",
                        "tensor_map", "texture", "surface", "address", "holds_pointers"});
     for (const char* key : {"fields", "points_to"}) {
       if (const Node* inner = table->find(key)) check_argument_keys(*inner);

@@ -41,7 +41,7 @@ struct ArgumentList {
   Place place;
   std::optional<std::vector<ArgumentSpec>> parameters;  // Absent if the launch gives none.
   std::vector<ArgumentSpec> symbols;                    // Under their own names.
-  std::vector<ArgumentSpec> buffers;  // That only pointers in memory lead to.
+  std::vector<ArgumentSpec> buffers;                    // That only pointers in memory lead to.
   bool is_recorded = false;
   std::optional<Error> fault;     // In a value. It matters only to what needs the arguments.
   bool converts_numbers = false;  // As a call does. A file names each type itself.

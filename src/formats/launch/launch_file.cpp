@@ -24,9 +24,9 @@ void require_top_key(const Node& root, const std::string& key, const std::string
 void check_top_keys(const Node& root, const LaunchKeys& given) {
   if (root.has("step"))
     throw root.error("is a workload, not a launch file", "Use 'wavecast simulate'.");
-  root.allow_only(launch_keys(),
-                  {"source", "kernel", "include", "preinclude", "flags", "require", "args",
-                   "params", "defines", "tune", "symbols", "trace", "max_registers", "buffers", "recorded"});
+  root.allow_only(launch_keys(), {"source", "kernel", "include", "preinclude", "flags", "require",
+                                  "args", "params", "defines", "tune", "symbols", "trace",
+                                  "max_registers", "buffers", "recorded"});
   if (!given.block) require_top_key(root, "block", "256");
   if (!given.grid) require_top_key(root, "grid", "\"ceil(n / 256)\"");
   if (!root.has("source") && !given.registers)

@@ -36,7 +36,7 @@ struct LaunchSpec {
 
   struct Recorded {
     std::vector<double> other_bytes;  // As in WorkloadKernel.
-    std::string fixed_block;            // Why its block cannot be tuned.
+    std::string fixed_block;          // Why its block cannot be tuned.
   };
   std::optional<Recorded> recorded;
 

@@ -23,7 +23,8 @@ std::string_view value_after(std::string_view header, std::string_view key, char
 std::string npy_header(ScalarType type, size_t count) {
   constexpr size_t header_bytes = 128;  // NumPy aligns the elements to 64 bytes.
   constexpr std::string_view start("\x93NUMPY\x01\x00\x76\x00", 10);
-  std::string header = text("{}{{'descr': '<{}{}', 'fortran_order': False, 'shape': ({},), }}", start, name_of(type).front(), size_of(type), count);
+  std::string header = text("{}{{'descr': '<{}{}', 'fortran_order': False, 'shape': ({},), }}",
+                            start, name_of(type).front(), size_of(type), count);
   header.resize(header_bytes - 1, ' ');
   return header + "\n";
 }

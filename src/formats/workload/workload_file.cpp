@@ -18,7 +18,8 @@ StepKind kind_of(const Node& table) {
     table.allow_only(keys, {"name", "stream", "after", "thread"});
     return kind;
   };
-  if (table.has("launch")) return step_of(StepKind::kernel, {"launch", "params", "priority", "measured_us"});
+  if (table.has("launch"))
+    return step_of(StepKind::kernel, {"launch", "params", "priority", "measured_us"});
   if (table.has("host_us")) return step_of(StepKind::host, {"host_us"});
   if (table.has("copy_bytes")) return step_of(StepKind::copy, {"copy_bytes", "direction"});
   if (table.flag("wait")) return step_of(StepKind::wait, {"wait"});
@@ -35,7 +36,8 @@ class Builder {
   WorkloadOutline build(const Node& root) {
     declare(root, false);
     add_steps(root);
-    for (const auto& [step, name] : awaited_later_) workload_.steps[step].after.push_back(latest_.at(name));
+    for (const auto& [step, name] : awaited_later_)
+      workload_.steps[step].after.push_back(latest_.at(name));
     if (const Node* host = root.find("host")) {
       host->allow_only({"launch_us", "graph"});
       workload_.has_host = true;
@@ -62,12 +64,14 @@ class Builder {
   static bool is_loop(const Node& table) { return table.has("step") || table.has("repeat"); }
 
   static Error too_many_steps(const Node& place) {
-    return place.error(text("that makes over {} steps", most_workload_steps), "Simulate fewer frames: the later ones repeat.");
+    return place.error(text("that makes over {} steps", most_workload_steps),
+                       "Simulate fewer frames: the later ones repeat.");
   }
 
   // Notes the names of a file's or a loop's steps.
   void declare(const Node& holder, bool is_in_loop) {
-    const std::string remedy = is_in_loop ? "List the loop's steps: step = [{ name = ... }, ...]." : "Add a [[step]] for each kernel.";
+    const std::string remedy = is_in_loop ? "List the loop's steps: step = [{ name = ... }, ...]."
+                                          : "Add a [[step]] for each kernel.";
     const std::vector<const Node*> tables = holder.require("step", remedy).as_list();
     if (tables.empty()) throw holder.error("there are no steps", remedy);
     for (const Node* table : tables) {
@@ -78,23 +82,29 @@ class Builder {
       }
       const Node& name = table->require("name", "Give each step a name.");
       if (!declared_.emplace(name.as_string(), Declared{is_in_loop}).second)
-        throw name.error(text("two steps are named '{}'", name.as_string()), "Give each its own name.");
+        throw name.error(text("two steps are named '{}'", name.as_string()),
+                         "Give each its own name.");
     }
   }
 
   void add_steps(const Node& holder) {
-    for (const Node* table : holder.items("step")) is_loop(*table) ? add_loop(*table) : add_step(*table);
+    for (const Node* table : holder.items("step"))
+      is_loop(*table) ? add_loop(*table) : add_step(*table);
   }
 
   void add_loop(const Node& loop) {
-    const Node& repeat = loop.require("repeat", "Give the loop's number of rounds, as in repeat = 10.");
+    const Node& repeat =
+        loop.require("repeat", "Give the loop's number of rounds, as in repeat = 10.");
     const auto rounds = static_cast<size_t>(number(repeat, {1, 1e18L, true}));
     const std::string index = loop.string_or("index", "");
     if (names_.contains(index))
-      throw loop.find("index")->error(text("'{}' names a parameter or an outer loop's index already", index), "Choose another name.");
+      throw loop.find("index")->error(
+          text("'{}' names a parameter or an outer loop's index already", index),
+          "Choose another name.");
     const Round outer = round_;
     for (size_t i = 0; i < rounds; ++i) {
-      if (workload_.steps.size() + (rounds - i) * loop.items("step").size() > most_workload_steps) throw too_many_steps(repeat);
+      if (workload_.steps.size() + (rounds - i) * loop.items("step").size() > most_workload_steps)
+        throw too_many_steps(repeat);
       round_ = {i, rounds};
       if (!index.empty()) names_[index] = i;
       add_steps(loop);
@@ -107,7 +117,9 @@ class Builder {
   const Node& in_this_round(const Node& node) const {
     if (node.kind != Node::Kind::list || round_.count == 0) return node;
     if (node.children.size() != round_.count)
-      throw node.error(text("'{}' has {} values, and its loop has {} rounds", node.key, node.children.size(), round_.count), "Give one value, or one for each round.");
+      throw node.error(text("'{}' has {} values, and its loop has {} rounds", node.key,
+                            node.children.size(), round_.count),
+                       "Give one value, or one for each round.");
     return node.children[round_.index];
   }
 
@@ -115,7 +127,8 @@ class Builder {
     return static_cast<double>(evaluate(node, names_, bounds));
   }
 
-  uint32_t add_kernel(const Node& table, const std::string& key, const WorkloadKernel& kernel, KernelOrigin origin = {}) {
+  uint32_t add_kernel(const Node& table, const std::string& key, const WorkloadKernel& kernel,
+                      KernelOrigin origin = {}) {
     const auto [known, is_new] = kernels_.emplace(key, workload_.kernels.size());
     if (is_new) {
       origin.step = table.string_or("name", "");
@@ -133,15 +146,18 @@ class Builder {
       origin.place = text("{}: step '{}': ", launch.place(), table.string_or("name", ""));
       const std::string path = path_named_by(launch).lexically_normal().string();
       try {
-        if (!files_.contains(path)) files_[path] = std::make_shared<const LaunchSpec>(read_launch_file(path));
+        if (!files_.contains(path))
+          files_[path] = std::make_shared<const LaunchSpec>(read_launch_file(path));
       } catch (const Error& error) {
         throw error.at(origin.place + error.place());
       }
       origin.spec = files_[path];
     }
-    for (const Node& param : table.entries("params")) origin.params[param.key] = evaluate(in_this_round(param), names_);
+    for (const Node& param : table.entries("params"))
+      origin.params[param.key] = evaluate(in_this_round(param), names_);
     std::string key = "launch " + origin.spec->name;
-    for (const auto& [name, value] : origin.params) key += text("\n{}={}", name, number_text(value));
+    for (const auto& [name, value] : origin.params)
+      key += text("\n{}={}", name, number_text(value));
     const uint32_t kernel = add_kernel(table, key, {}, origin);
     if (const Node* measured = table.find("measured_us")) {
       origins_[kernel].measured_us += number(*measured, {1e-6L, some_time.highest});
@@ -193,7 +209,8 @@ class Builder {
       step.priority = static_cast<int>(number(*priority, {-1000, 1000, true}));
     if (step.kind == StepKind::kernel)
       step.kernel = table.has("launch") ? launched_kernel(table) : inline_kernel(table);
-    if (step.kind == StepKind::host) step.host_ns = 1e3 * number(in_this_round(*table.find("host_us")), some_time);
+    if (step.kind == StepKind::host)
+      step.host_ns = 1e3 * number(in_this_round(*table.find("host_us")), some_time);
     if (step.kind == StepKind::copy) {
       step.bytes = number(in_this_round(*table.find("copy_bytes")), byte_count);
       table.require("direction", "Add direction = \"to_device\", \"to_host\" or \"on_device\".");
@@ -210,7 +227,8 @@ class Builder {
         continue;
       }
       if (const auto found = declared_.find(name); found != declared_.end()) {
-        if (!found->second.is_in_loop || round_.count == 0) awaited_later_.emplace_back(workload_.steps.size(), name);
+        if (!found->second.is_in_loop || round_.count == 0)
+          awaited_later_.emplace_back(workload_.steps.size(), name);
         continue;
       }
       std::vector<std::string> known;

@@ -28,21 +28,25 @@ void merge_into(Item& item, const Item& later) {
 
 // Items with equal `shapes` can be rounds of one. None may wait for a step further back than its
 // `reaches`, since `after` names a step's latest round.
-std::vector<Item> folded(std::vector<Item> items, const std::vector<std::string>& shapes, const std::vector<size_t>& reaches) {
+std::vector<Item> folded(std::vector<Item> items, const std::vector<std::string>& shapes,
+                         const std::vector<size_t>& reaches) {
   std::unordered_map<std::string_view, size_t> known;
   std::vector<size_t> kinds;
-  for (const std::string& shape : shapes) kinds.push_back(known.emplace(shape, known.size()).first->second);
+  for (const std::string& shape : shapes)
+    kinds.push_back(known.emplace(shape, known.size()).first->second);
   std::vector<Item> result;
   for (size_t at = 0; at < items.size();) {
     size_t best_period = 1;
     size_t best_rounds = 1;
     size_t reach = 0;
-    for (size_t period = 1; period <= longest_loop_body && at + 2 * period <= items.size(); ++period) {
+    for (size_t period = 1; period <= longest_loop_body && at + 2 * period <= items.size();
+         ++period) {
       reach = std::max(reach, reaches[at + period - 1]);
       size_t end = at + period;
       while (reach <= period && end < items.size() && kinds[end] == kinds[end - period]) ++end;
       const size_t rounds = (end - at) / period;
-      if (rounds > 1 && rounds * period > best_rounds * best_period) std::tie(best_period, best_rounds) = std::pair(period, rounds);
+      if (rounds > 1 && rounds * period > best_rounds * best_period)
+        std::tie(best_period, best_rounds) = std::pair(period, rounds);
     }
     Item loop = {.rounds = best_rounds};
     for (size_t i = 0; i < best_rounds * best_period; ++i, ++at) {
@@ -58,7 +62,8 @@ std::vector<Item> folded(std::vector<Item> items, const std::vector<std::string>
 
 class StepWriter {
  public:
-  explicit StepWriter(const std::vector<ListedStep>& steps) : steps_(steps), items_of_(steps.size()) {}
+  explicit StepWriter(const std::vector<ListedStep>& steps)
+      : steps_(steps), items_of_(steps.size()) {}
 
   std::string write() {
     std::vector<Item> items;
@@ -67,7 +72,8 @@ class StepWriter {
     for (uint32_t i = 0; i < steps_.size(); ++i) {
       const ListedStep& step = steps_[i];
       items.push_back({{i}});
-      shapes.push_back(text("{} {} {} {} {}", name_of(step.kind), step.name, step.stream, step.priority, name_of(step.direction)));
+      shapes.push_back(text("{} {} {} {} {}", name_of(step.kind), step.name, step.stream,
+                            step.priority, name_of(step.direction)));
       reaches.push_back(0);
       for (const uint32_t other : step.after) {
         shapes.back() += text(" {}", i - other);
@@ -81,7 +87,8 @@ class StepWriter {
     items = folded(std::move(items), shapes, std::vector<size_t>(shapes.size()));
     for (Item& item : items) give_names(item);
     std::string file;
-    for (const Item& item : items) file += "\n[[step]]\n" + join(entries_of(item, 1, ""), "\n") + "\n";
+    for (const Item& item : items)
+      file += "\n[[step]]\n" + join(entries_of(item, 1, ""), "\n") + "\n";
     return file;
   }
 
@@ -91,7 +98,8 @@ class StepWriter {
     for (const Item& inner : item.body) shape += exact_shape_of(inner, item.rounds);
     if (item.instances.empty()) return shape + ")";
     const ListedStep& first = steps_[item.instances.front()];
-    return first.after.empty() ? first.name + join(own_entries(item, rounds), ",") + ";" : std::to_string(item.instances.front());
+    return first.after.empty() ? first.name + join(own_entries(item, rounds), ",") + ";"
+                               : std::to_string(item.instances.front());
   }
 
   void give_names(Item& item) {
@@ -120,8 +128,11 @@ class StepWriter {
       const Number slope = at(1) - at(0);
       bool is_linear = rounds > 2 && slope == std::floor(slope);
       for (size_t i = 2; i < rounds; ++i) is_linear &= at(i) == at(0) + slope * i;
-      const std::string start = at(0) == 0 && slope > 0 ? "" : words.front() + (slope > 0 ? " + " : " - ");
-      if (is_linear) return text("\"{}{}i\"", start, std::abs(slope) == 1 ? "" : number_text(std::abs(slope)) + " * ");
+      const std::string start =
+          at(0) == 0 && slope > 0 ? "" : words.front() + (slope > 0 ? " + " : " - ");
+      if (is_linear)
+        return text("\"{}{}i\"", start,
+                    std::abs(slope) == 1 ? "" : number_text(std::abs(slope)) + " * ");
     }
     return "[" + join(words, ", ") + "]";
   }
@@ -132,27 +143,37 @@ class StepWriter {
     if (first.kind == StepKind::wait) entries.emplace_back("wait = true");
     if (!first.stream.empty()) entries.push_back("stream = " + toml_string(first.stream));
     if (first.kind == StepKind::copy) {
-      entries.push_back("copy_bytes = " + by_round(item, rounds, [](const ListedStep& step) { return step.copy_bytes; }));
+      entries.push_back("copy_bytes = " + by_round(item, rounds, [](const ListedStep& step) {
+                          return step.copy_bytes;
+                        }));
       entries.push_back("direction = " + toml_string(name_of(first.direction)));
     }
     if (first.kind != StepKind::kernel) return entries;
-    entries.push_back("launch = " + by_round(item, rounds, [](const ListedStep& step) { return step.launch; }));
+    entries.push_back("launch = " +
+                      by_round(item, rounds, [](const ListedStep& step) { return step.launch; }));
     std::vector<std::string> params;
     for (size_t i = 0; i < first.params.size(); ++i)
-      params.push_back(text("{} = {}", first.params[i].first, by_round(item, rounds, [i](const ListedStep& step) { return step.params[i].second; })));
+      params.push_back(text(
+          "{} = {}", first.params[i].first,
+          by_round(item, rounds, [i](const ListedStep& step) { return step.params[i].second; })));
     if (!params.empty()) entries.push_back("params = { " + join(params, ", ") + " }");
     if (first.priority != 0) entries.push_back(text("priority = {}", first.priority));
     return entries;
   }
 
-  std::vector<std::string> entries_of(const Item& item, size_t rounds, const std::string& indent) const {
+  std::vector<std::string> entries_of(const Item& item, size_t rounds,
+                                      const std::string& indent) const {
     if (item.instances.empty()) {
       std::string body;
       for (const Item& inner : item.body)
-        body += text("{}  {{ {} }},\n", indent, join(entries_of(inner, item.rounds, indent + "  "), ", "));
-      std::vector<std::string> entries = {text("repeat = {}", item.rounds), text("step = [\n{}{}]", body, indent)};
-      const bool is_innermost = std::ranges::all_of(item.body, [](const Item& inner) { return inner.body.empty(); });
-      if (is_innermost && (body.find(" i\"") != std::string::npos || body.find("\"i\"") != std::string::npos))
+        body += text("{}  {{ {} }},\n", indent,
+                     join(entries_of(inner, item.rounds, indent + "  "), ", "));
+      std::vector<std::string> entries = {text("repeat = {}", item.rounds),
+                                          text("step = [\n{}{}]", body, indent)};
+      const bool is_innermost =
+          std::ranges::all_of(item.body, [](const Item& inner) { return inner.body.empty(); });
+      if (is_innermost &&
+          (body.find(" i\"") != std::string::npos || body.find("\"i\"") != std::string::npos))
         entries.insert(entries.begin() + 1, "index = \"i\"");
       return entries;
     }
@@ -162,12 +183,14 @@ class StepWriter {
     double measured_us = 0;
     double measured = 0;
     for (const uint32_t instance : item.instances) {
-      for (const uint32_t other : steps_[instance].after) add_new(after, {toml_string(items_of_[other]->name)});
+      for (const uint32_t other : steps_[instance].after)
+        add_new(after, {toml_string(items_of_[other]->name)});
       measured_us += steps_[instance].measured_us.value_or(0);
       measured += steps_[instance].measured_us ? 1 : 0;
     }
     if (!after.empty()) entries.push_back("after = [" + join(after, ", ") + "]");
-    if (measured > 0) entries.push_back(text("measured_us = {}", rounded(measured_us / measured, measured_digits)));
+    if (measured > 0)
+      entries.push_back(text("measured_us = {}", rounded(measured_us / measured, measured_digits)));
     return entries;
   }
 

@@ -25,12 +25,15 @@ Linking read_linking(const std::string& path) {
     Elf_Data* data = elf_getdata(section, nullptr);
     GElf_Dyn entry{};
     for (int i = 0; header.sh_type == SHT_DYNAMIC && gelf_getdyn(data, i, &entry) != nullptr; ++i) {
-      if (entry.d_tag == DT_NEEDED) linking.libraries.push_back(name_at(header.sh_link, entry.d_un.d_val));
-      if (entry.d_tag == DT_RUNPATH || entry.d_tag == DT_RPATH) linking.search_path = name_at(header.sh_link, entry.d_un.d_val);
+      if (entry.d_tag == DT_NEEDED)
+        linking.libraries.push_back(name_at(header.sh_link, entry.d_un.d_val));
+      if (entry.d_tag == DT_RUNPATH || entry.d_tag == DT_RPATH)
+        linking.search_path = name_at(header.sh_link, entry.d_un.d_val);
     }
     GElf_Sym symbol{};
     for (int i = 0; header.sh_type == SHT_DYNSYM && gelf_getsym(data, i, &symbol) != nullptr; ++i) {
-      if (symbol.st_shndx == SHN_UNDEF) linking.imports.push_back(name_at(header.sh_link, symbol.st_name));
+      if (symbol.st_shndx == SHN_UNDEF)
+        linking.imports.push_back(name_at(header.sh_link, symbol.st_name));
     }
   }
   return linking;
