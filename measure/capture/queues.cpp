@@ -5,8 +5,10 @@
 namespace wavecast::capture {
 namespace {
 
-void allocated(uint64_t address, uint64_t bytes, bool is_on_host = false) {
-  ask(Request::allocate, bytes, is_on_host, address);
+using protocol::Residence;
+
+void allocated(uint64_t address, uint64_t bytes, Residence residence = Residence::device) {
+  ask(Request::allocate, bytes, residence, address);
 }
 
 // 0 for the host's own memory.
@@ -48,10 +50,15 @@ void add_allocations(Handlers& all) {
   for (const char* name : {"cuMemAlloc", "cuMemAllocAsync", "cuMemAllocFromPoolAsync"})
     handle(
         all, name, +[](const cuMemAlloc_v2_params& call) { allocated(*call.dptr, call.bytesize); });
-  for (const char* name : {"cuMemAllocManaged", "cuMemAllocHost", "cuMemHostAlloc"})
+  handle(
+      all, "cuMemAllocManaged", +[](const cuMemAlloc_v2_params& call) {
+        allocated(*call.dptr, call.bytesize, Residence::managed);
+      });
+  for (const char* name : {"cuMemAllocHost", "cuMemHostAlloc"})
     handle(
-        all, name,
-        +[](const cuMemAlloc_v2_params& call) { allocated(*call.dptr, call.bytesize, true); });
+        all, name, +[](const cuMemAlloc_v2_params& call) {
+          allocated(*call.dptr, call.bytesize, Residence::host);
+        });
   handle(
       all, "cuMemAllocPitch", +[](const cuMemAllocPitch_v2_params& call) {
         allocated(*call.dptr, *call.pPitch * call.Height);

@@ -118,11 +118,14 @@ class WorkloadCounterfactuals {
         for (WorkloadKernel& kernel : changed.kernels) kernel.launch.options.carveout_pct = 100;
       });
     }
+    // A recording lists no dependences through data, and some of its waits are part of a copy.
+    const bool may_reorder = std::ranges::all_of(
+        workload_.kernels, [](const WorkloadKernel& kernel) { return kernel.other_bytes.empty(); });
     std::set<std::string> tried;
     for (const uint32_t index : path_) {
       const Step& step = workload_.steps[index];
       if (!tried.insert(own_name(step)).second) continue;
-      if (cause == Cause::host_serialization && step.kind == StepKind::wait) {
+      if (cause == Cause::host_serialization && step.kind == StepKind::wait && may_reorder) {
         consider(Kind::drop_wait, index, in_every_frame(step, [](Step& one) {
                    one = {one.name, StepKind::host, no_step, one.thread};
                  }));
@@ -132,7 +135,7 @@ class WorkloadCounterfactuals {
                  in_every_frame(step, [](Step& one) { one.priority = INT32_MIN; }));
       } else if ((cause == Cause::dependency_chain || cause == Cause::too_few_blocks ||
                   cause == Cause::tail_wave) &&
-                 step.runs_on_gpu()) {
+                 step.runs_on_gpu() && may_reorder) {
         consider(Kind::other_stream, index, [&](Workload& changed) {
           changed.streams.emplace_back();
           in_every_frame(step, [&](Step& one) {

@@ -162,7 +162,7 @@ void note_idleness(LaunchState& state, const Sampling& sampling) {
   const auto unfilled = find_unfilled_control(state, mean);
   if (unfilled && idle_lines > 0 && 2 * idle_lines + 1 >= lines.size())
     state.add_caveat(Caveat::Kind::idle_on_defaults, unfilled->first, unfilled->second);
-  else if (!lines.empty() && leave_at_once(state, sampling))
+  else if (!state.is_recorded && !lines.empty() && leave_at_once(state, sampling))
     state.caveats.push_back({Caveat::Kind::idle_threads});
 }
 

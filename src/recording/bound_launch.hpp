@@ -39,6 +39,10 @@ struct Surroundings {
 BoundLaunch bind_launch(Kernel& kernel, const Launch& launch, std::string parameters,
                         const Surroundings& around);
 
+inline bool allocates(const trace::Program& program) {
+  return std::ranges::count(program.functions, "malloc", &trace::Function::name) > 0;
+}
+
 // The kernel as `Execution` runs it. Its variables must have their memory.
 const execution::KernelCode& prepared_code(Kernel& kernel, int64_t threads);
 // With no memory yet.

@@ -16,6 +16,7 @@ struct Buffer {
   uint64_t bytes = 0;
   uint64_t id = 0;               // Never used again, as an address may be.
   bool is_host_visible = false;  // So the host may read or change it at any time.
+  bool is_on_host = false;       // So kernels reach it through the link.
   uint64_t version = 0;          // Counts the writes that were queued.
   bool is_uncomputed = false;    // A launch that should have written it was not run.
   bool may_hold_new_pointers = false;

@@ -1,10 +1,11 @@
 // Launches, copies and fills that are put off until something needs their results. One that nothing
-// can need any more is dropped.
+// can need any more is dropped, and so are a loop's rounds once they stop changing anything.
 #pragma once
 
+#include <span>
 #include <unordered_map>
 
-#include "recording/buffers.hpp"
+#include "recording/device_memory.hpp"
 
 namespace wavecast::internal::recording {
 
@@ -16,9 +17,14 @@ class DeferredWork {
     bool writes = false;
     bool replaces = false;  // It writes every byte.
   };
+  explicit DeferredWork(const DeviceMemory& memory) : memory_(memory) {}
+
+  static constexpr uint64_t like_no_other = 0;
+  // Actions of one `signature` do the same to the same bytes.
   // `action` returns whether it computed its results. It is done at once if it is `urgent`, or if
   // the host can see any of these buffers.
-  void add(std::vector<Access> accesses, std::function<bool()> action, bool urgent = false);
+  void add(std::vector<Access> accesses, std::function<bool()> action, uint64_t signature,
+           bool urgent = false);
 
   // Does what its bytes depend on.
   void settle(const Buffer& buffer);
@@ -31,6 +37,7 @@ class DeferredWork {
   using TaskPointer = std::shared_ptr<Task>;
   struct Task {
     uint64_t order = 0;
+    uint64_t signature = like_no_other;
     std::vector<Access> accesses;
     std::function<bool()> action;  // Empty once it is done.
     std::vector<TaskPointer> inputs;
@@ -41,13 +48,19 @@ class DeferredWork {
     Task(const Task&) = delete;
     Task& operator=(const Task&) = delete;
     ~Task();
+    void perform();
+    void drop();
   };
   struct Users {
     TaskPointer writer;
     std::vector<std::weak_ptr<Task>> others;  // Since, or whose writes it replaced.
   };
-  static void run(std::vector<TaskPointer> wanted);
+  void run(std::vector<TaskPointer> wanted) const;
+  // Gives how many it did.
+  size_t run_loop_or_one(std::span<const TaskPointer> tasks) const;
+  std::vector<size_t> hash_results(std::span<const TaskPointer> tasks) const;
 
+  const DeviceMemory& memory_;
   std::unordered_map<uint64_t, Users> users_;  // By a buffer's id.
   uint64_t added_ = 0;
 };

@@ -13,7 +13,7 @@ namespace {
 constexpr uint64_t allocation_unit_bytes = 512;  // As the driver's.
 // Kernels that read a little before or past a buffer get away with it on a GPU, and so they do
 // here.
-constexpr uint64_t margin_bytes = uint64_t{1} << 30;
+constexpr uint64_t margin_bytes = uint64_t{1} << 26;
 constexpr uint64_t least_punched_bytes = 1 << 16;
 
 }  // namespace
@@ -41,6 +41,11 @@ DeviceMemory::~DeviceMemory() {
 }
 
 std::string DeviceMemory::path() const { return text("/proc/{}/fd/{}", getpid(), file_); }
+
+execution::Window DeviceMemory::used_window() const {
+  const uint64_t end = free_.empty() ? window_.bytes : free_.rbegin()->first + margin_bytes;
+  return {window_.start, std::min(std::bit_ceil(end), window_.bytes), window_.data};
+}
 
 BufferPointer DeviceMemory::allocate(uint64_t bytes) {
   if (bytes >= window_.bytes) return nullptr;

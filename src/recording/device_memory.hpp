@@ -20,7 +20,12 @@ class DeviceMemory {
   // Device addresses are those at which the program sees it.
   void start_at(uint64_t address) { window_.start = address; }
   const execution::Window& window() const { return window_; }
+  // The same, but for most of what lies past the last buffer.
+  execution::Window used_window() const;
   std::byte* at(uint64_t address) const { return window_.data + (address - window_.start); }
+  std::string_view bytes_of(const Buffer& buffer) const {
+    return {reinterpret_cast<const char*>(at(buffer.address)), buffer.bytes};
+  }
 
   // Null if there is no room. Its bytes are zeros, and are given back with its last pointer.
   BufferPointer allocate(uint64_t bytes);

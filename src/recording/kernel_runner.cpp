@@ -14,6 +14,7 @@ namespace {
 constexpr double settled_pace_s = 2;
 constexpr double hopeless_factor = 1.5;
 constexpr double least_shared_s = 200e-6;
+constexpr double quiet_s = 1;  // Of computing, before progress is shown.
 constexpr size_t most_output_bytes = 64 << 20;
 
 }  // namespace
@@ -23,7 +24,7 @@ execution::LaunchInputs KernelRunner::inputs_for(const BoundLaunch& bound) {
   inputs.chip = {
       gpu_.layout.sms,
       occupancy(gpu_.arch, gpu_.layout, query_of(bound.launch)).resident_blocks.value_or(1)};
-  inputs.global = memory_.window();
+  inputs.global = allocates(*bound.kernel->program) ? memory_.window() : memory_.used_window();
   for (const BoundBuffer& own : bound.buffers) {
     if (own.variable != nullptr && own.variable->variable.space == trace::Space::constant)
       std::copy_n(memory_.at(own.buffer->address), own.variable->variable.bytes,
@@ -45,10 +46,11 @@ bool KernelRunner::should_stop(const BoundLaunch& bound, int64_t finished_blocks
   const std::unique_lock lock(mutex_, std::try_to_lock);
   if (!lock) return false;
   const int64_t blocks = bound.launch.grid.count();
-  host_.progress(text("blocks of {}, after {} launches in full", bound.kernel->plain_name,
-                      count_words(computing_.launches_run)),
-                 static_cast<size_t>(finished_blocks), static_cast<size_t>(blocks));
   const double taken_s = std::chrono::duration<double>(Clock::now() - start_).count();
+  if (computing_.spent_s + taken_s > quiet_s)
+    host_.progress(text("blocks of {}, after {} launches in full", bound.kernel->plain_name,
+                        count_words(computing_.launches_run)),
+                   static_cast<size_t>(finished_blocks), static_cast<size_t>(blocks));
   const double left_s = computing_.budget_s - computing_.spent_s;
   const bool is_hopeless =
       taken_s > settled_pace_s && finished_blocks > 0 &&
@@ -135,7 +137,10 @@ bool KernelRunner::run(const BoundLaunch& bound,
     if (left_s > 0 && expected_s < hopeless_factor * left_s && !InterruptionHold::is_interrupted())
       is_done = execution::can_execute(*kernel.program) ? run_quickly(bound, textures)
                                                         : run_by_tracer(bound);
-    computing_.lacked_time |= !is_done;
+    if (InterruptionHold::is_interrupted())
+      why_not = "the recording was interrupted";
+    else
+      computing_.lacked_time |= !is_done;
   } catch (const Error& error) {
     why_not = text("{} could not be run", kernel.plain_name);
     add_new(computing_.faults,

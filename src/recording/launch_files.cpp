@@ -166,11 +166,14 @@ LaunchFiles::Place LaunchFiles::add(const BoundLaunch& bound, Buffers& buffers,
   ++file.launches;
   std::vector<BufferPointer> used;
   std::vector<double> read_bytes;
+  uint64_t host_bytes = 0;
   for (const BoundBuffer& one : bound.buffers) {
     if (!one.use.reads && !one.use.writes) continue;
     used.push_back(one.buffer);
+    host_bytes += one.buffer->is_on_host ? one.buffer->bytes : 0;
     read_bytes.push_back(one.use.reads ? static_cast<double>(one.buffer->bytes) : 0);
   }
+  file.host_bytes = std::max(file.host_bytes, host_bytes);
   const std::vector<uint64_t> distances = buffers.use(used);
   for (size_t i = 0; i < used.size(); ++i) file.reuse[distances[i]] += read_bytes[i];
   return {family.latest_file, &numbers};
@@ -200,6 +203,7 @@ std::string LaunchFiles::text_of(const File& file) const {
   if (params += shape.params; !params.empty()) result += "\n[params]\n" + params;
   if (!shape.candidates.empty()) result += "\n[tune]\n" + shape.candidates;
   result += text("\n[recorded]\nother_bytes = {}\n", reuse_text(file.reuse));
+  if (file.host_bytes > 0) result += text("host_bytes = {}\n", file.host_bytes);
   return tuning.why_fixed.empty()
              ? result
              : result + text("fixed_block = {}\n", toml_string(tuning.why_fixed));

@@ -56,6 +56,7 @@ class LaunchFiles {
     int64_t launches = 0;
     std::map<uint64_t, double>
         reuse;  // The bytes that it reads, by what came since their last use.
+    uint64_t host_bytes = 0;
   };
 
   uint32_t choose_file(Family& family, const LaunchText& own, const std::vector<Number>& numbers,

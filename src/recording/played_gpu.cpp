@@ -21,6 +21,12 @@ bool covers(const protocol::Copy& copy, const Buffer& buffer) {
   return copy.to.address == buffer.address && copy.bytes() == buffer.bytes;
 }
 
+uint64_t signature_of(const protocol::Copy& copy, int byte) {
+  return std::hash<std::string>()(text("{} {} {} {} {} {} {}", copy.to.address, copy.from.address,
+                                       copy.row_bytes, copy.bytes(), copy.span_of(copy.to),
+                                       copy.span_of(copy.from), byte));
+}
+
 }  // namespace
 
 protocol::GpuFacts PlayedGpu::facts() const {
@@ -101,7 +107,7 @@ BufferPointer PlayedGpu::place_variable(Unit& unit, const trace::Variable& varia
 
 std::string_view PlayedGpu::read(const BufferPointer& buffer) {
   deferred_.settle(*buffer);
-  return {reinterpret_cast<const char*>(memory_.at(buffer->address)), buffer->bytes};
+  return memory_.bytes_of(*buffer);
 }
 
 uint64_t PlayedGpu::stage(const Buffer& buffer, uint64_t bytes) {
@@ -119,22 +125,28 @@ void PlayedGpu::copy(const protocol::Copy& copy, const BufferPointer& to,
   }
   std::vector<DeferredWork::Access> accesses = {{to, false, true, covers(copy, *to)}};
   if (from != nullptr) accesses.push_back({from, true});
-  deferred_.add(std::move(accesses), [this, copy, staged = std::exchange(staged_, nullptr)] {
-    copy.for_each_row([&](uint64_t to_offset, uint64_t from_offset) {
-      std::memmove(memory_.at(copy.to.address + to_offset),
-                   memory_.at(copy.from.address + from_offset), copy.row_bytes);
-    });
-    return true;
-  });
+  deferred_.add(
+      std::move(accesses),
+      [this, copy, staged = std::exchange(staged_, nullptr)] {
+        copy.for_each_row([&](uint64_t to_offset, uint64_t from_offset) {
+          std::memmove(memory_.at(copy.to.address + to_offset),
+                       memory_.at(copy.from.address + from_offset), copy.row_bytes);
+        });
+        return true;
+      },
+      from == nullptr ? DeferredWork::like_no_other : signature_of(copy, -1));
 }
 
 void PlayedGpu::fill(const protocol::Copy& rows, const BufferPointer& to, uint8_t byte) {
-  deferred_.add({{to, false, true, covers(rows, *to)}}, [this, rows, byte] {
-    rows.for_each_row([&](uint64_t offset, uint64_t) {
-      std::memset(memory_.at(rows.to.address + offset), byte, rows.row_bytes);
-    });
-    return true;
-  });
+  deferred_.add(
+      {{to, false, true, covers(rows, *to)}},
+      [this, rows, byte] {
+        rows.for_each_row([&](uint64_t offset, uint64_t) {
+          std::memset(memory_.at(rows.to.address + offset), byte, rows.row_bytes);
+        });
+        return true;
+      },
+      signature_of(rows, byte));
 }
 
 void PlayedGpu::launch(BoundLaunch bound) {
@@ -143,14 +155,19 @@ void PlayedGpu::launch(BoundLaunch bound) {
     if (own.use.reads || own.use.writes || own.variable != nullptr)
       accesses.push_back({own.buffer, own.use.reads || !own.use.writes, own.use.writes});
   }
-  // What it prints, or does to memory that kernels allocated, cannot be asked for later.
+  // What it prints, or does to memory that kernels allocated, cannot be asked for later. One that
+  // writes through a pointer to no buffer is run for its fault.
   const bool is_urgent =
-      bound.uses->prints ||
-      std::ranges::count(bound.kernel->program->functions, "malloc", &trace::Function::name) > 0 ||
-      (bound.uses->elsewhere.writes && runner_.has_heap());
+      bound.uses->prints || allocates(*bound.kernel->program) ||
+      (bound.uses->elsewhere.writes && (runner_.has_heap() || bound.buffers.empty()));
+  const uint64_t signature =
+      std::hash<std::string>()(text("{} {} {} {} {}", bound.kernel->mangled_name,
+                                    shape_words(bound.launch.grid), shape_words(bound.launch.block),
+                                    bound.launch.options.dynamic_shared_bytes, bound.parameters));
   deferred_.add(
       std::move(accesses),
-      [this, own = std::move(bound)] { return runner_.run(own, texture_table_); }, is_urgent);
+      [this, own = std::move(bound)] { return runner_.run(own, texture_table_); }, signature,
+      is_urgent);
 }
 
 std::optional<uint64_t> PlayedGpu::add_texture(const protocol::TextureFacts& facts) {

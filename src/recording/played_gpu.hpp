@@ -10,7 +10,7 @@ namespace wavecast::internal::recording {
 class PlayedGpu : public RecordedGpu {
  public:
   PlayedGpu(const Gpu& gpu, DeviceMemory& memory, Computing& computing, const Host& host)
-      : gpu_(gpu), memory_(memory), runner_(gpu, memory, computing, host) {}
+      : gpu_(gpu), memory_(memory), runner_(gpu, memory, computing, host), deferred_(memory) {}
 
   BufferPointer allocate(uint64_t bytes, uint64_t address) override;
   void release(const Buffer& buffer) override;

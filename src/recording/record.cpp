@@ -12,7 +12,6 @@ namespace wavecast::internal {
 namespace recording {
 namespace {
 
-constexpr std::string_view timing_call = "cudaEventElapsedTime";
 constexpr const char* shared_runtime_remedy =
     "Link it with nvcc -cudart shared (in CMake, set CMAKE_CUDA_RUNTIME_LIBRARY to Shared), or "
     "give its .cu files.";
@@ -74,20 +73,14 @@ void describe_computing(const Recording& recording, RecordingResult& result) {
   result.has_true_results = recording.uncomputed_reads == 0;
   add_new(result.warnings, computing.faults);
   if (recording.uncomputed_reads > 0)
-    result.warnings.push_back(
-        text("The program was given results that were not computed, first after launch {}: {}. Its "
-             "output is wrong from there on, and it may have made other launches than it would on "
-             "a GPU.{}",
-             count_words(recording.launches_before_uncomputed_read), computing.first_skipped,
-             computing.lacked_time ? " --budget allows more time." : ""));
-  for (const auto& [name, calls] : recording.uncovered_calls) {
-    if (name == timing_call)
-      result.notes.emplace_back(
-          "The times that the program itself measures are this machine's, and say nothing of the "
-          "GPU.");
-    else
-      result.uncovered_calls.push_back(name);
-  }
+    result.warnings.push_back(text(
+        "The program was given results that were not computed, first after launch {}: {}. Its "
+        "output may be wrong from there on, and it may have made other launches than it would on "
+        "a GPU.{}",
+        count_words(recording.launches_before_uncomputed_read), computing.first_skipped,
+        computing.lacked_time ? " --budget none lets it finish." : ""));
+  for (const auto& [name, calls] : recording.uncovered_calls)
+    result.uncovered_calls.push_back(name);
   if (result.uncovered_calls.empty()) return;
   result.has_true_results = false;
   result.warnings.push_back(
@@ -102,21 +95,24 @@ void describe_ending(const ProgramEnd& end, RecordingResult& result) {
     result.warnings.emplace_back("The recording was interrupted. It has what came before.");
   else if (end.status != 0)
     result.warnings.push_back(
-        text("The program {}. The recording has what came before.", end.words()));
+        text("The program {}, so it may have made fewer launches than it should.", end.words()));
   if (end.refused_others)
     result.warnings.emplace_back(
         "Several processes used CUDA at once, and only one at a time can be recorded.");
 }
 
 std::string workload_head(const RecordingPlan& plan, const Recording& recording,
-                          const std::string& program) {
+                          const RecordingResult& result) {
   const Gpu& gpu = plan.gpu.gpu;
   std::string head =
-      text("# {}, recorded {} {}. The host's own work is left out.\n", toml_string(program),
+      text("# {}, recorded {} {}. The host's own work is left out.\n", toml_string(result.program),
            plan.is_on_real_gpu ? "on" : "for", toml_string(gpu.name));
   if (recording.steps.measured_us() && has(catalogue_ids(), gpu.id))
     head += text("measured_on = {}\n", toml_string(gpu.id));
-  return head;
+  std::string warnings;
+  for (const std::string& warning : result.warnings)
+    warnings += text("  {},\n", toml_string(warning));
+  return warnings.empty() ? head : text("{}warnings = [\n{}]\n", head, warnings);
 }
 
 RecordingResult record_into(Folder& folder, const RecordingPlan& plan, const Host& host) {
@@ -162,12 +158,15 @@ RecordingResult record_into(Folder& folder, const RecordingPlan& plan, const Hos
                     ? "Check its arguments."
                     : text("If it uses CUDA: {}", shared_runtime_remedy));
   recording.files.write();
-  folder.write("workload.toml", workload_head(plan, recording, result.program),
-               recording.steps.write(recording.files));
   if (recording.steps.is_full())
     result.warnings.push_back(text("A workload holds {}, and the later ones are left out.",
                                    count_words(most_workload_steps, "step")));
+  folder.write("workload.toml", workload_head(plan, recording, result),
+               recording.steps.write(recording.files));
   add_new(result.notes, recording.files.notes());
+  if (!plan.is_on_real_gpu)
+    result.notes.emplace_back(
+        "Any times that the program prints are this machine's, and say nothing of the GPU.");
   result.files = recording.files.summaries();
   result.launches = recording.steps.launches();
   result.measured_us = recording.steps.measured_us();

@@ -187,12 +187,14 @@ BufferPointer Session::variable(Unit& unit, const std::string& name) {
 
 Session::Status Session::allocate(Message& in, Message& out) {
   const auto bytes = in.take<uint64_t>();
-  const auto is_host_visible = in.take<bool>();
+  const auto residence = in.take<protocol::Residence>();
+  const bool is_host_visible = residence != protocol::Residence::device;
   if (played_ != nullptr && !is_host_visible && bytes > played_->free_bytes())
     return Status::out_of_memory;
   const BufferPointer buffer = device_->allocate(bytes, in.take<uint64_t>());
   if (buffer == nullptr) return Status::out_of_memory;
   buffer->is_host_visible = is_host_visible;
+  buffer->is_on_host = residence == protocol::Residence::host;
   buffers_.add(buffer);
   out.add(buffer->address);
   return Status::ok;

@@ -9,6 +9,8 @@ using namespace wavecast::runtime;
 namespace wavecast::runtime {
 namespace {
 
+using protocol::Residence;
+
 constexpr size_t pitch_unit_bytes = 512;  // As the driver's.
 
 #if CUDART_VERSION < 13000
@@ -20,8 +22,10 @@ using Location = cudaMemLocation;
 cudaError_t allocate(void** pointer, size_t bytes, cudaMemoryType type) {
   if (bytes == 0) return give(pointer, nullptr);
   const Call call;
-  Reply reply =
-      call.ask(Request::allocate, uint64_t{bytes}, type != cudaMemoryTypeDevice, uint64_t{0});
+  const Residence residence = type == cudaMemoryTypeDevice ? Residence::device
+                              : type == cudaMemoryTypeHost ? Residence::host
+                                                           : Residence::managed;
+  Reply reply = call.ask(Request::allocate, uint64_t{bytes}, residence, uint64_t{0});
   if (reply.status != Status::ok) return outcome(reply);
   const auto address = reply.take<uint64_t>();
   call->allocations[address] = {bytes, type, address};
@@ -45,7 +49,7 @@ std::pair<uint64_t, uint64_t> pages_around(const void* pointer, uint64_t bytes) 
 cudaError_t share_with_kernels(const Call& call, uint64_t address, Allocation& allocation) {
   const auto [start, bytes] = pages_around(pointer_to(address), allocation.bytes);
   const auto page = static_cast<uint64_t>(sysconf(_SC_PAGESIZE));
-  Reply reply = call.ask(Request::allocate, bytes + page, true, uint64_t{0});
+  Reply reply = call.ask(Request::allocate, bytes + page, Residence::host, uint64_t{0});
   if (reply.status != Status::ok) return outcome(reply);
   const uint64_t shared = (reply.take<uint64_t>() + page - 1) / page * page;
   std::memcpy(pointer_to(shared), pointer_to(start), bytes);

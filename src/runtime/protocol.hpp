@@ -47,6 +47,9 @@ enum class Request : uint32_t {
   kernel_time,   // A kernel's name, and the nanoseconds of its next launch that has none yet.
 };
 
+// Where an allocation lies. The host can see all but the first.
+enum class Residence : uint8_t { device, managed, host };
+
 enum class Status : uint32_t {
   ok,
   invalid_value,

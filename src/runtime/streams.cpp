@@ -159,7 +159,6 @@ cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEve
   const auto time_of = [](cudaEvent_t event) {
     return queues().events[address_of(event)].recorded;
   };
-  call.ask(Request::not_covered, std::string_view("cudaEventElapsedTime"));
   return give(milliseconds,
               std::chrono::duration<float, std::milli>(time_of(end) - time_of(start)).count());
 }

@@ -143,7 +143,7 @@ void BlockMemory::check(const WarpAccess& access, Part& part) const {
       holds(access, part, lowest) && holds(access, part, highest))
     return;
   const bool excused =
-      state_.allows_strays ||
+      state_.is_recorded ||
       (guessing_ && (state_.flow.address_sources[access.instruction] & from_data) != 0);
   for_each_lane(part.mask, [&](size_t lane) {
     if (part.addresses[lane] % part.bytes == 0 && holds(access, part, part.addresses[lane])) return;

@@ -21,7 +21,7 @@ struct LaunchState {
   LaunchShape shape;
   Shape cluster;
   bool exact;
-  bool allows_strays;  // Accesses outside a buffer are left out, and are no fault.
+  bool is_recorded;  // Its arguments are a program's own, so stray accesses are left out.
   Dataflow flow;
   std::vector<LoopFacts> loops;
   std::vector<Spin> spins;

@@ -39,15 +39,16 @@ Report record_report(const RecordingPlan& plan, const RecordingResult& result) {
     report.notes.push_back(text("Of {}, the first {} are shown.",
                                 count_words(result.files.size(), "launch file"), most_file_rows));
   const std::string work =
-      result.measured_us ? text("The kernels took {} on the GPU. ", time_words(*result.measured_us))
-      : plan.is_on_real_gpu ? "The program ended before the kernels' times could be read. "
+      result.measured_us ? text("The kernels took {} on the GPU.", time_words(*result.measured_us))
+      : plan.is_on_real_gpu ? "The program ended before the kernels' times could be read."
       : result.launches_run == 0
-          ? "No launch was run in full. "
-          : text("{} had to be run in full, which took {}. ", launch_words(result.launches_run),
+          ? "No launch was run in full."
+          : text("{} had to be run in full, which took {}.", launch_words(result.launches_run),
                  time_words(1e6 * result.computing_s));
+  report.sections.push_back({"", Paragraph{work}});
   report.sections.push_back(
-      {"", Paragraph{text("{}Next: wavecast simulate {} --gpu {}", work, result.workload,
-                          plan.is_on_real_gpu ? "local" : plan.gpu.gpu.id)}});
+      {"Next", Paragraph{text("wavecast simulate {} --gpu {}", result.workload,
+                              plan.is_on_real_gpu ? "local" : plan.gpu.gpu.id)}});
   report.data.set("workload", result.workload)
       .set("gpu", plan.gpu.gpu.id)
       .set("launches", result.launches)

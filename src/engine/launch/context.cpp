@@ -69,6 +69,19 @@ void take_traced_work(const ResolvedLaunch& resolved, Prediction& prediction) {
              gpu.arch.warp_threads));
 }
 
+// The model takes every buffer to be in the GPU's own memory.
+void withhold_if_on_link(double host_bytes, Prediction& prediction) {
+  constexpr double bearable_share = 0.25;  // Of its time: a judgement.
+  const double bytes = std::min(host_bytes, footprint_bytes(prediction.scenario.work));
+  const double link_ns = bytes / prediction.scenario.gpu.queues.host_link_gb_per_s.value;
+  if (!prediction.analysis || link_ns <= bearable_share * prediction.analysis->time.time_ns) return;
+  prediction.analysis.reset();
+  prediction.warnings.push_back(
+      text("It uses up to {} of the host's memory in place, which is not modelled. Copying that "
+           "much takes {}.",
+           size_words(bytes), time_words(link_ns / 1e3)));
+}
+
 }  // namespace
 
 void Context::compile(const LaunchSpec& spec, const Gpu& gpu, ResolvedLaunch& resolved) {
@@ -228,6 +241,7 @@ Prediction Context::predict(const LaunchSpec& spec, const Gpu& gpu, const ParamV
     return analyze(scenario, depth == Depth::advice ? alternatives : AlternativeSource());
   });
   if (!prediction.analysis) prediction.warnings.push_back(beaten_peak_words(scenario));
+  if (spec.recorded) withhold_if_on_link(spec.recorded->host_bytes, prediction);
   return prediction;
 }
 

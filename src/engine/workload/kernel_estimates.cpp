@@ -85,7 +85,8 @@ class Estimator {
     estimate = {
         spec.title(resolved.names),
         resolved.compiled ? std::optional(resolved.compiled->kernel.mangled_name) : std::nullopt};
-    if (spec.recorded) estimate.name = short_name(estimate.mangled_name.emplace(estimate.name));
+    if (spec.recorded)
+      estimate.name = short_name(estimate.mangled_name.emplace(spec.kernel_name(resolved.names)));
     try {
       Prediction prediction = context_.predict(spec, gpu_, origin.params);
       if (prediction.occupancy.launchable() && !prediction.analysis)

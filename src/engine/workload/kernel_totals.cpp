@@ -63,6 +63,13 @@ std::optional<size_t> worst_scaling(const std::vector<KernelTotal>& totals,
     if (speedups[i] && totals[i].total_ns >= least_ns && (!worst || speedups[i] < speedups[*worst]))
       worst = i;
   }
+  // Of those that scale about as badly, the longest matters most.
+  constexpr double alike = 1.03;
+  const double limit = worst ? alike * *speedups[*worst] : 0;
+  for (size_t i = 0; i < totals.size() && worst; ++i) {
+    if (speedups[i] && *speedups[i] < limit && totals[i].total_ns > totals[*worst].total_ns)
+      worst = i;
+  }
   return worst;
 }
 

@@ -75,6 +75,8 @@ SimulatedWorkload simulate_file(const WorkloadFile& file, const ChosenGpu& chose
   SimulatedWorkload simulated = {chosen};
   WorkloadOutline outline = file.outline(params, gpu);
   KernelEstimates estimates = estimate_kernels(outline, gpu, context, host);
+  for (const std::string& warning : file.warnings())
+    estimates.warnings.push_back("When this was recorded: " + warning);
   if (const std::optional<Given<std::string>> name = file.measured_on()) {
     const ChosenGpu there = at_place(name->place.words(), [&] {
       return choose_gpu({name->value, {}}, host);

@@ -5,7 +5,7 @@
 namespace wavecast::internal {
 
 std::string LaunchSpec::title() const {
-  return kernel ? kernel->value : std::filesystem::path(name).stem().string();
+  return kernel && !recorded ? kernel->value : std::filesystem::path(name).stem().string();
 }
 
 std::string LaunchSpec::kernel_name(const Names& names) const {

@@ -37,6 +37,7 @@ struct LaunchSpec {
   struct Recorded {
     std::vector<double> other_bytes;  // As in WorkloadKernel.
     std::string fixed_block;          // Why its block cannot be tuned.
+    double host_bytes = 0;            // Of its buffers that lie in the host's memory.
   };
   std::optional<Recorded> recorded;
 
@@ -47,7 +48,9 @@ struct LaunchSpec {
 
   // The kernel's name, or else the file's.
   std::string title() const;
-  std::string title(const Names& names) const { return kernel ? kernel_name(names) : title(); }
+  std::string title(const Names& names) const {
+    return kernel && !recorded ? kernel_name(names) : title();
+  }
   // With each {expression} filled in.
   std::string kernel_name(const Names& names) const;
   std::map<std::string, std::string> macros(const Names& names) const;

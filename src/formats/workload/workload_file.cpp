@@ -277,7 +277,8 @@ WorkloadFile::WorkloadFile(const std::string& path)
   if (!root_.has("step") && root_.has("grid"))
     throw Error(path, "is a launch file, not a workload",
                 "Use 'wavecast analyze', or name it in a [[step]] with launch = \"...\".");
-  root_.allow_only({"step", "params", "host", "repeat", "hardware_queues", "measured_on"});
+  root_.allow_only(
+      {"step", "params", "host", "repeat", "hardware_queues", "measured_on", "warnings"});
 }
 
 std::optional<Given<std::string>> WorkloadFile::measured_on() const {

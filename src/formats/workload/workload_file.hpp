@@ -34,6 +34,8 @@ class WorkloadFile {
   const Parameters& params() const { return params_; }
   // The GPU that its steps' measured times are from.
   std::optional<Given<std::string>> measured_on() const;
+  // What its recording lacks.
+  std::vector<std::string> warnings() const { return root_.strings("warnings"); }
 
   WorkloadOutline outline(const ParamValues& params, const Gpu& gpu) const;
 

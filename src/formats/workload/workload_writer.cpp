@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "text/lists.hpp"
 #include "text/numbers.hpp"
@@ -11,6 +12,7 @@ namespace wavecast::internal {
 namespace {
 
 constexpr size_t longest_loop_body = 256;  // Bounds the search.
+constexpr size_t inner_loop_rounds = 16;   // A body that repeats itself so often is a loop first.
 constexpr int measured_digits = 4;
 
 // A step with its instances in order, or else a loop.
@@ -39,9 +41,12 @@ std::vector<Item> folded(std::vector<Item> items, const std::vector<std::string>
     size_t best_period = 1;
     size_t best_rounds = 1;
     size_t reach = 0;
+    std::unordered_set<size_t> body_kinds;
     for (size_t period = 1; period <= longest_loop_body && at + 2 * period <= items.size();
          ++period) {
       reach = std::max(reach, reaches[at + period - 1]);
+      body_kinds.insert(kinds[at + period - 1]);
+      if (period > inner_loop_rounds * body_kinds.size()) break;
       size_t end = at + period;
       while (reach <= period && end < items.size() && kinds[end] == kinds[end - period]) ++end;
       const size_t rounds = (end - at) / period;
