@@ -76,6 +76,7 @@ internal::LaunchSpec spec_of(const Kernel& kernel, const Launch& launch) {
                                .code = kernel.code,
                                .arguments = {place}};
   if (!kernel.code && !internal::is_source(path)) spec = read_launch_file(path, spec.keys);
+  spec.is_guessed &= kernel.params.empty() && kernel.arguments.empty();
   if (!spec.keys.block || !spec.keys.grid)
     throw Error(path, "a source needs a grid and a block", "Give both with the launch.");
 

@@ -1,5 +1,6 @@
 #include "text/value_list.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "model/support/text.hpp"
@@ -54,6 +55,13 @@ void add_range(const std::vector<std::string>& parts, std::vector<Number>& value
   }
 }
 
+// An x also comes in 0x100, max(a, b) and lo:hi:x2.
+bool is_shape(const std::string& item) {
+  const std::string bare = lowercase(trimmed(item));
+  return bare.find('x') != std::string::npos && is_digit(bare[0]) && !bare.starts_with("0x") &&
+         bare.find_first_of(":(") == std::string::npos;
+}
+
 }  // namespace
 
 std::vector<Number> parse_values(std::string_view values) {
@@ -67,6 +75,21 @@ std::vector<Number> parse_values(std::string_view values) {
   }
   if (all.empty()) throw Error("", "there are no values", "Write a,b,c or lo:hi:step or lo:hi:x2.");
   return all;
+}
+
+std::vector<Shape> parse_shapes(std::string_view values, std::string_view what) {
+  const std::vector<std::string> items = items_of(values);
+  std::vector<Shape> shapes;
+  if (std::ranges::none_of(items, is_shape)) return shapes;
+  for (const std::string& item : items) {
+    if (is_shape(item)) {
+      shapes.push_back(parse_shape(trimmed(item), what));
+    } else if (!trimmed(item).empty()) {
+      for (const Number value : parse_values(item))
+        shapes.push_back(parse_shape(number_text(value), what));
+    }
+  }
+  return shapes;
 }
 
 }  // namespace wavecast::internal

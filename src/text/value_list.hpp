@@ -9,4 +9,7 @@ namespace wavecast::internal {
 // Ranges include `hi`, if their steps land on it.
 std::vector<Number> parse_values(std::string_view values);
 
+// Such a list with shapes in it: `32x8,16x16,256`. Empty if it has only numbers.
+std::vector<Shape> parse_shapes(std::string_view values, std::string_view what);
+
 }  // namespace wavecast::internal

@@ -81,6 +81,50 @@ TEST(Sweep, VariesTheGpuOrAKeyOfTheLaunch) {
   EXPECT_EQ(by_registers[1]["blocks_per_sm"].integer(), 6);
 }
 
+std::string tiled(const std::string& block) {
+  return text(
+      "registers = 32\nblock = {}\ngrid = ['4096 / tx', '4096 / ty']\n"
+      "params = {{ tx = 16, ty = 16 }}\nwork.fp32 = 1000",
+      block);
+}
+
+TEST(Sweep, ShapesSetTheParametersOfABlockAndTheGridFollows) {
+  const Report report = sweep_text(tiled("['tx', 'ty']"), "block=32x8,8x32,128,64x32");
+  const std::vector<Value>& points = report.data["points"].items();
+  EXPECT_EQ(points.at(0)["value"].string(), "32x8");
+  EXPECT_EQ(points.at(0)["grid"].items().at(0).integer(), 128);
+  EXPECT_EQ(points.at(1)["grid"].items().at(0).integer(), 512);
+  EXPECT_EQ(points.at(2)["value"].string(), "128x1");
+  EXPECT_EQ(report.data["breaks"].items().back()["at"].string(), "64x32");
+  EXPECT_TRUE(report.warnings.empty());
+  EXPECT_TRUE(contains(render_text(report, {}), "fastest at block=32x8"));
+  EXPECT_EQ(report.figures(report.data).at(0).title, "Time by block");
+}
+
+TEST(Sweep, AShapeThatTheParametersCannotMakeIsRejected) {
+  for (const char* block : {"['tx', 'tx']", "[16, 'ty']"}) {
+    const Report report = sweep_text(tiled(block), "block=16x16,32x8,16x16x2");
+    const std::vector<Value>& points = report.data["points"].items();
+    EXPECT_TRUE(points.at(0)["rejected"].is_null());
+    EXPECT_TRUE(contains(points.at(1)["rejected"].string(), "make 'block' 32x8"));
+    EXPECT_TRUE(contains(points.at(2)["rejected"].string(), "make 'block' 16x16x2"));
+  }
+}
+
+TEST(Sweep, AShapeReplacesAFormula) {
+  const Report grids = sweep_text(tiled("['tx', 'ty']"), "grid=8x8,4x4x4");
+  EXPECT_EQ(grids.data["points"].items().at(1)["grid"].items().at(2).integer(), 4);
+  const Report blocks = sweep_text(tiled("['2 * tx', 'ty']"), "block=32x8,16x16");
+  EXPECT_TRUE(contains(blocks.warnings.at(0), "The grid does not follow"));
+}
+
+TEST(Sweep, OnlyBlocksAndGridsTakeShapesAndNumbersStayNumbers) {
+  EXPECT_TRUE(
+      contains(error_of([] { sweep_text(tiled("256"), "tx=32x8"); }), "Only block and grid"));
+  const Report report = sweep_text(tiled("256"), "block=32:64:x2,max(1,128)");
+  EXPECT_EQ(report.data["points"].items().at(2)["value"].integer(), 128);
+}
+
 TEST(Sweep, NoticesUnequalWork) {
   const Report report = sweep_text(described("saxpy"), "n=64M,128M");
   EXPECT_DOUBLE_EQ(number_of(report.data["points"].items()[1]["relative_work"]), 2);

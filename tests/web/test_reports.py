@@ -17,6 +17,7 @@ NAME = """=a<b>"'</script><script>alert(1)</script>"""
         ("analyze builtin:traces/strided_copy.toml --gpu h200", "strided_copy.cu"),
         (f"analyze {LAUNCH} --gpu h200 --block 2048", "holding 0 blocks"),
         (f"sweep {LAUNCH} --gpu h200 --over threads=32:2048:x2", "Time by threads"),
+        (f"sweep {LAUNCH} --gpu h200 --over block=64x1,256x1,32x8", "Time by block"),
         (f"tune {LAUNCH} --gpu h200,a40", "The best on a40 (estimated)"),
         (f"compare {LAUNCH} --gpu h200,h200:sms=66", "Speed-up"),
         (f"simulate {WORKLOAD} --gpu h200", "Each SM"),

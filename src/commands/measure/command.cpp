@@ -117,7 +117,8 @@ Report time_launch(const MeasureRequest& request, const Host& host) {
   if (is_source(request.launch.path))
     throw Error(request.launch.path, "a GPU needs the buffers' real sizes",
                 "Write a launch file with 'wavecast init', and time that.");
-  const LaunchSpec spec = read_launch_file(request.launch.path, request.launch.flags.keys());
+  LaunchSpec spec = read_launch_file(request.launch.path, request.launch.flags.keys());
+  spec.is_guessed &= request.launch.params.empty();
   spec.require_source();
   const ParamValues params = read_params(request.launch.params);
   const std::unique_ptr<Bench> bench = open_device(request, host);

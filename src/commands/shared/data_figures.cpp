@@ -98,6 +98,22 @@ std::vector<Figure> sweep_figures(const Value& data) {
   return figures;
 }
 
+// Shapes lie on no axis, so each gets a bar.
+std::vector<Figure> shape_sweep_figures(const Value& data) {
+  Bars times;
+  Bars shares;
+  for (const Value& point : data["points"].items()) {
+    const std::string& label = point["value"].string();
+    times.bars.push_back(time_bar(label, point));
+    if (const Value& share = point["occupancy"]; !share.is_null())
+      shares.bars.push_back({label, share.number(), percent_words(share.number())});
+  }
+  const std::string& name = data["over"].string();
+  std::vector<Figure> figures = {{"time", "Time by " + name, times}};
+  if (!shares.bars.empty()) figures.push_back({"occupancy", "Occupancy by " + name, shares});
+  return figures;
+}
+
 std::vector<Figure> compare_figures(const Value& data) {
   Bars times;
   Bars speedups;

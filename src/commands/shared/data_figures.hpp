@@ -9,6 +9,7 @@ namespace wavecast::internal {
 Figure costs_figure(const Value& data);
 
 std::vector<Figure> sweep_figures(const Value& data);
+std::vector<Figure> shape_sweep_figures(const Value& data);
 std::vector<Figure> compare_figures(const Value& data);
 
 Bars::Bar time_bar(std::string label, const Value& row);

@@ -17,7 +17,8 @@ struct SweepPoint {
   long double value = 0;
   std::string label;
   std::optional<Prediction> prediction;
-  std::string rejection;  // Why there is none.
+  std::string rejection;       // Why there is none.
+  std::optional<Shape> shape;  // In place of the value.
 };
 
 struct Sweep {

@@ -19,6 +19,10 @@ const Analysis* analysis_of(const SweepPoint& point) {
   return point.prediction && point.prediction->analysis ? &*point.prediction->analysis : nullptr;
 }
 
+Value value_of(const SweepPoint& point) {
+  return point.shape ? Value(point.label) : Value::exact(point.value);
+}
+
 CurvePoint on_curve(const Sweep& sweep, const SweepPoint& point) {
   return {&point.prediction.value().scenario, analysis_of(point), sweep.varies_problem};
 }
@@ -185,7 +189,7 @@ void describe_points(const Sweep& sweep, const std::vector<std::optional<double>
     if (reason && rejected.lines.size() < most_breaks_shown)
       rejected.add(sweep.name + "=" + point.label, *reason);
     points.add(Value::record()
-                   .set("value", Value::exact(point.value))
+                   .set("value", value_of(point))
                    .merge(prediction_data(point.prediction ? &*point.prediction : nullptr))
                    .set("relative_work", work[i])
                    .set("rejected", reason));
@@ -212,7 +216,7 @@ Report sweep_report(const ChosenGpu& chosen, const Sweep& sweep) {
   }
   const bool equal_work = least > 0.98 && most < 1.02;
   Report report;
-  report.figures = sweep_figures;
+  report.figures = sweep.points.front().shape ? shape_sweep_figures : sweep_figures;
   report.rows_key = "points";
   report.data.set("kernel", sweep.kernel).set("over", sweep.name);
   describe_gpu(chosen, report);
@@ -230,7 +234,7 @@ Report sweep_report(const ChosenGpu& chosen, const Sweep& sweep) {
   for (const Described& found : breaks) {
     const SweepPoint& point = sweep.points[found.at];
     break_data.add(Value::record()
-                       .set("at", Value::exact(point.value))
+                       .set("at", value_of(point))
                        .set("cause", name_of(found.cause))
                        .set("message", found.message));
     if (chart.marks.size() == most_breaks_shown) continue;

@@ -69,6 +69,13 @@ void take_traced_work(const ResolvedLaunch& resolved, Prediction& prediction) {
              gpu.arch.warp_threads));
 }
 
+// Trying other blocks, as `tune` does, leaves the problem as it was guessed.
+bool rests_on_guesses(const LaunchSpec& spec, const ParamValues& params) {
+  return spec.is_guessed && std::ranges::all_of(params, [&](const auto& param) {
+           return has(spec.block_params(), param.first);
+         });
+}
+
 }  // namespace
 
 void Context::compile(const LaunchSpec& spec, const Gpu& gpu, ResolvedLaunch& resolved) {
@@ -215,6 +222,12 @@ Prediction Context::predict(const LaunchSpec& spec, const Gpu& gpu, const ParamV
                             bool cold, Depth depth) {
   const ResolvedLaunch resolved = resolve(spec, gpu, params);
   Prediction prediction = prepare(spec, resolved, gpu, cold);
+  // As the only warning, it would pass for the reason that there is no time.
+  if (rests_on_guesses(spec, params) && (prediction.has_work() || !prediction.warnings.empty()))
+    prediction.warnings.push_back(
+        text("The sizes, grid and fills in {} are still the guesses of 'wavecast init', so this "
+             "may not be your launch. Edit them, or set a size with --param.",
+             spec.name));
   if (!prediction.has_work()) return prediction;
   const Scenario& scenario = prediction.scenario;
   if (const double bytes = footprint_bytes(scenario.work);

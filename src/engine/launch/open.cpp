@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "engine/variants.hpp"
 #include "formats/launch/launch_file.hpp"
 #include "importers/any_file.hpp"
+#include "text/lines.hpp"
 #include "toolchain/kernel_names.hpp"
 
 namespace wavecast::internal {
@@ -15,6 +17,43 @@ Starter::BatchAxis batch_axis_of(const trace::Program& program) {
   if (program.reads(ctaid_z) && !program.reads(tid_z)) return Starter::BatchAxis::z;
   if (program.reads(ctaid_y) && !program.reads(tid_y)) return Starter::BatchAxis::y;
   return Starter::BatchAxis::none;
+}
+
+void choose_axes(const trace::Program& program, Starter& starter) {
+  for (const KernelParameter& parameter : starter.parameters) {
+    if (parameter.is_pointer_array ||
+        std::ranges::any_of(parameter.fields, &KernelParameter::is_pointer_array))
+      starter.batch_axis = batch_axis_of(program);
+  }
+  if (starter.batch_axis == Starter::BatchAxis::y) return;
+  AxesGuess& axes = starter.axes = guess_axes(program);
+  if (starter.batch_axis == Starter::BatchAxis::z) axes.z = {};
+  if (!axes.z.any()) axes.y.threads = axes.y.blocks;
+}
+
+// A source's text, and then that of the headers that it names in quotes, where structs often are.
+std::string with_headers(const std::string& source, const std::vector<std::string>& folders) {
+  namespace fs = std::filesystem;
+  std::string all;
+  std::error_code unknown;
+  std::vector<std::string> files = {source};
+  for (size_t i = 0; i < files.size(); ++i) {
+    std::string own;
+    // The compiler may have skipped a header that is no text.
+    if (input_fault_of([&] { own = read_text(files[i]).text; })) continue;
+    std::vector<fs::path> places = {fs::path(files[i]).parent_path()};
+    places.insert(places.end(), folders.begin(), folders.end());
+    for (const std::string_view line : lines_of(own)) {
+      if (!line.starts_with("#include")) continue;
+      const std::string_view header = after(line, "\"", "\"");
+      const auto place = std::ranges::find_if(places, [&](const fs::path& folder) {
+        return fs::is_regular_file(folder / header, unknown);
+      });
+      if (place != places.end()) add_new(files, {fs::canonical(*place / header, unknown).string()});
+    }
+    all += own + "\n";
+  }
+  return all;
 }
 
 }  // namespace
@@ -52,19 +91,15 @@ Starter starter_for(const std::string& source, const SourceFlags& flags, const A
   if (!compiled->ptx.empty()) {
     const trace::Program& program = context.traces.tracer(*compiled).program();
     guesses = guess_parameters(program);
-    if (std::ranges::any_of(guesses, &ParameterGuess::is_pointer_array))
-      starter.batch_axis = batch_axis_of(program);
-    // Cooperative groups read every axis, only to number the threads in one row.
-    using enum trace::Special;
-    starter.is_planar = starter.batch_axis != Starter::BatchAxis::y && program.reads(ctaid_y) &&
-                        !(program.reads(ctaid_z) && program.reads(nctaid_y));
     starter.uses_dynamic_shared =
         std::ranges::any_of(program.variables, [](const trace::PlacedVariable& placed) {
           return placed.variable.space == trace::Space::shared && placed.variable.bytes == 0;
         });
   }
   starter.parameters =
-      describe_parameters(compiled->ptx.empty() ? "" : read_text(source).text, name, guesses);
+      describe_parameters(compiled->ptx.empty() ? "" : with_headers(source, flags.include_folders),
+                          name, demangled(compiled->kernel.mangled_name), guesses);
+  if (!compiled->ptx.empty()) choose_axes(context.traces.tracer(*compiled).program(), starter);
   return starter;
 }
 
@@ -76,7 +111,7 @@ static LaunchSpec launch_from_source(const LaunchRequest& choice, const Gpu& gpu
     throw Error(choice.path, "a source needs --block and --grid", "Add them. " + use_init);
   Starter starter = starter_for(choice.path, choice.source, gpu.arch, context);
   starter.boundless_buffers = true;
-  starter.is_planar = false;  // The flags give its shape.
+  starter.axes = {};  // The flags give its shape.
   if (starter.uses_dynamic_shared && !choice.keys.dynamic_shared)
     throw Error(choice.path, "the kernel uses dynamic shared memory",
                 "Give its size with --dynamic-shared. " + use_init);
@@ -127,7 +162,9 @@ LaunchSpec open_launch(const LaunchRequest& request, const Gpu& gpu, Context& co
     throw Error(request.path,
                 "--kernel, --define and --include go with a source, not a launch file",
                 "Use its keys kernel, [defines] and include.");
-  return read_launch_file(request.path, request.keys);
+  LaunchSpec spec = read_launch_file(request.path, request.keys);
+  spec.is_guessed &= request.params.empty();
+  return spec;
 }
 
 }  // namespace wavecast::internal

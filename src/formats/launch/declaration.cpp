@@ -1,35 +1,14 @@
 #include "formats/launch/declaration.hpp"
 
 #include <algorithm>
-#include <cctype>
-#include <map>
 #include <set>
 
+#include "formats/launch/source_types.hpp"
 #include "text/lines.hpp"
 #include "text/lists.hpp"
 
 namespace wavecast::internal {
 namespace {
-
-using Words = std::vector<std::string>;
-
-Words words_of(const std::string& source) {
-  Words words;
-  for (size_t at = 0; at < source.size();) {
-    size_t end = at + 1;
-    if (source.compare(at, 2, "//") == 0) {
-      end = source.find('\n', at);
-    } else if (source.compare(at, 2, "/*") == 0) {
-      end = std::min(source.find("*/", at + 2), source.size()) + 2;
-    } else if (std::isspace(static_cast<unsigned char>(source[at])) == 0) {
-      while (is_word_character(source[at]) && end < source.size() && is_word_character(source[end]))
-        ++end;
-      words.push_back(source.substr(at, end - at));
-    }
-    at = end;
-  }
-  return words;
-}
 
 // Whether the word at this index is a kernel's name, before its parameters.
 bool declares(const Words& words, size_t index, const std::string& name) {
@@ -44,47 +23,14 @@ std::vector<Words> find_declaration(const Words& words, const std::string& kerne
   name.erase(0, name.rfind(':') + 1);
   for (size_t i = 0; i + 1 < words.size(); ++i) {
     if (!declares(words, i, name)) continue;
-    std::vector<Words> parameters(1);
-    int depth = 0;
-    for (size_t at = i + 2; at < words.size() && (depth > 0 || words[at] != ")"); ++at) {
-      const char first = words[at][0];
-      depth += first == '(' || first == '<' ? 1 : first == ')' || first == '>' ? -1 : 0;
-      if (depth == 0 && first == ',') {
-        parameters.emplace_back();
-      } else {
-        parameters.back().push_back(words[at]);
-      }
-    }
+    std::vector<Words> parameters = items_in_brackets(words, i + 1);
     if (parameters.size() == count) return parameters;
   }
   return {};
 }
 
-void read_type(std::string word, KernelParameter& parameter, bool is_unsigned) {
-  using enum ScalarType;
-  const std::map<std::string, ScalarType> known = {
-      {"float", f32},        {"double", f64},         {"half", f16},    {"__half", f16},
-      {"nv_bfloat16", bf16}, {"__nv_bfloat16", bf16}, {"bool", u8},     {"char", i8},
-      {"uchar", u8},         {"short", i16},          {"ushort", u16},  {"int", i32},
-      {"uint", u32},         {"unsigned", u32},       {"long", i64},    {"longlong", i64},
-      {"ulong", u64},        {"size_t", u64},         {"int8_t", i8},   {"uint8_t", u8},
-      {"int16_t", i16},      {"uint16_t", u16},       {"int32_t", i32}, {"uint32_t", u32},
-      {"int64_t", i64},      {"uint64_t", u64}};
-  size_t components = 1;
-  if (!known.contains(word) && word.back() >= '2' && word.back() <= '4') {
-    components = static_cast<size_t>(word.back() - '0');
-    word.pop_back();
-  }
-  const auto found = known.find(word);
-  if (found == known.end()) return;
-  parameter.type = found->second;
-  for (const auto& [with_sign, without] : {std::pair(i8, u8), {i16, u16}, {i32, u32}, {i64, u64}}) {
-    if (is_unsigned && parameter.type == with_sign) parameter.type = without;
-  }
-  parameter.components = components;
-}
-
-void read_declared(Words words, KernelParameter& parameter) {
+// Returns the words of its type.
+Words read_declared(Words words, KernelParameter& parameter) {
   const KernelParameter guessed = parameter;
   parameter.is_pointer = parameter.bytes == sizeof(uint64_t) &&
                          (parameter.is_pointer || has(words, "*") || has(words, "["));
@@ -94,33 +40,88 @@ void read_declared(Words words, KernelParameter& parameter) {
     parameter.is_pointer_array = true;
     parameter.type.reset();
   }
+  const bool is_array = has(words, "[");
   for (const char* end : {"=", "["}) words.erase(std::ranges::find(words, end), words.end());
-  const bool is_unsigned = has(words, "unsigned");
-  const bool is_sized = has(words, "long") || has(words, "short");
   if (words.size() > 1 && is_word_character(words.back()[0]) && !words.back().starts_with("__")) {
     parameter.name = words.back();
     words.pop_back();
   }
-  for (const std::string& word : words) {
-    if (word != "int" || !is_sized) read_type(word, parameter, is_unsigned);
-  }
+  read_type(words, parameter);
   if (!parameter.is_pointer && parameter.type &&
       size_of(*parameter.type) * parameter.components != parameter.bytes) {
     parameter.type = guessed.type;
     parameter.components = 1;
   }
+  if (is_array) words.emplace_back("*");
+  return words;
+}
+
+// The types between the last brackets of a demangled name.
+std::vector<Words> types_in(const std::string& signature) {
+  const Words words = words_of(signature);
+  int depth = 0;
+  for (size_t at = words.size(); at-- > 0;) {
+    depth += words[at] == ")" ? 1 : words[at] == "(" ? -1 : 0;
+    if (depth == 0) return words[at] == "(" ? items_in_brackets(words, at) : std::vector<Words>{};
+  }
+  return {};
+}
+
+// Takes the declared members, unless the kernel finds a pointer where they have none.
+void take_fields(std::vector<KernelParameter> fields, KernelParameter& parameter) {
+  for (const ParameterGuess& member : parameter.members) {
+    if (!member.is_pointer) continue;
+    const auto field = std::ranges::find(fields, member.offset, &KernelParameter::offset);
+    if (field == fields.end() || field->bytes != member.bytes) return;
+    if (!field->is_pointer || field->is_pointer_array) continue;
+    field->is_read = member.is_read;
+    if (!field->type) field->type = member.type;
+  }
+  for (KernelParameter& field : fields) field.name = parameter.name + "." + field.name;
+  parameter.fields = std::move(fields);
+}
+
+void take_type(const KernelParameter& type, KernelParameter& parameter) {
+  if (type.bytes != parameter.bytes) return;
+  if (!type.fields.empty()) {
+    if (!parameter.is_pointer && !parameter.type) take_fields(type.fields, parameter);
+    return;
+  }
+  // An integer may hold an address, and a buffer of them addresses too.
+  if (parameter.is_pointer > type.is_pointer || parameter.is_pointer_array > type.is_pointer_array)
+    return;
+  if (type.type || type.is_pointer > parameter.is_pointer ||
+      type.is_pointer_array > parameter.is_pointer_array) {
+    parameter.type = type.type;
+    parameter.components = type.components;
+  }
+  parameter.is_pointer = type.is_pointer;
+  parameter.is_pointer_array = type.is_pointer_array;
+  parameter.element_bytes = type.element_bytes;
 }
 
 }  // namespace
 
 std::vector<KernelParameter> describe_parameters(const std::string& source,
                                                  const std::string& kernel,
+                                                 const std::string& signature,
                                                  const std::vector<ParameterGuess>& guesses) {
-  const std::vector<Words> declared = find_declaration(words_of(source), kernel, guesses.size());
+  const Words words = words_of(source);
+  const std::vector<Words> declared = find_declaration(words, kernel, guesses.size());
+  const std::vector<Words> compiled = types_in(signature);
+  const SourceTypes types(words);
   std::vector<KernelParameter> parameters;
   for (size_t i = 0; i < guesses.size(); ++i) {
-    parameters.push_back({guesses[i], text("arg{}", i + 1)});
-    if (!declared.empty()) read_declared(declared[i], parameters.back());
+    KernelParameter parameter = {guesses[i], text("arg{}", i + 1)};
+    Words type = declared.empty() ? Words{} : read_declared(declared[i], parameter);
+    // The compiler has seen through aliases and templates.
+    if (compiled.size() == guesses.size()) type = compiled[i];
+    if (const auto described = types.describe(type)) take_type(*described, parameter);
+    if (!parameter.is_pointer && !parameter.type && parameter.fields.empty()) {
+      for (const ParameterGuess& member : parameter.members)
+        parameter.fields.push_back({member, text("{}_{}", parameter.name, member.offset)});
+    }
+    parameters.push_back(std::move(parameter));
   }
   return parameters;
 }

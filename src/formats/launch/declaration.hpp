@@ -7,12 +7,17 @@ namespace wavecast::internal {
 
 struct KernelParameter : ParameterGuess {
   std::string name;
-  size_t components = 1;  // 4 for a float4.
+  size_t components = 1;     // 4 for a float4.
+  size_t element_bytes = 0;  // For a pointer to structs, if their size is known.
+  // For a struct: its scalars and pointers in order, with names such as "image.size.width".
+  std::vector<KernelParameter> fields;
 };
 
-// `guesses` come from the PTX, and stand wherever `source` does not say better.
+// `guesses` come from the PTX, and stand wherever `source` does not say better. `signature` is the
+// demangled name, with the types of the parameters.
 std::vector<KernelParameter> describe_parameters(const std::string& source,
                                                  const std::string& kernel,
+                                                 const std::string& signature,
                                                  const std::vector<ParameterGuess>& guesses);
 
 // Empty if `source` does not declare the kernel with that many.

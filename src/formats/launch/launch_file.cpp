@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "formats/launch/starter_file.hpp"
 #include "formats/trace/trace_file.hpp"
 #include "system/run_files.hpp"
 #include "text/lists.hpp"
@@ -24,9 +25,9 @@ void require_top_key(const Node& root, const std::string& key, const std::string
 void check_top_keys(const Node& root, const LaunchKeys& given) {
   if (root.has("step"))
     throw root.error("is a workload, not a launch file", "Use 'wavecast simulate'.");
-  root.allow_only(launch_keys(),
-                  {"source", "kernel", "include", "preinclude", "flags", "require", "args",
-                   "params", "defines", "tune", "symbols", "trace", "max_registers", "buffers", "recorded"});
+  root.allow_only(launch_keys(), {"source", "kernel", "include", "preinclude", "flags", "require",
+                                  "args", "params", "defines", "tune", "symbols", "trace",
+                                  "max_registers", "buffers", "recorded"});
   if (!given.block) require_top_key(root, "block", "256");
   if (!given.grid) require_top_key(root, "grid", "\"ceil(n / 256)\"");
   if (!root.has("source") && !given.registers)
@@ -66,7 +67,8 @@ std::filesystem::path path_named_by(const Node& node) {
 }
 
 LaunchSpec read_launch_file(const std::string& path, const LaunchKeys& given) {
-  const Node root = parse_document(read_text(path));
+  const TextFile file = read_text(path);
+  const Node root = parse_document(file);
   check_top_keys(root, given);
   LaunchSpec spec = {path, LaunchKeys::in(root), Parameters::in(root)};
   if (const Node* work = root.find("work")) spec.work = {WorkSpec::of(*work), Place::of(*work)};
@@ -79,7 +81,8 @@ LaunchSpec read_launch_file(const std::string& path, const LaunchKeys& given) {
   }
   if (const Node* recorded = root.find("recorded")) {
     recorded->allow_only({"other_bytes", "fixed_block"});
-    spec.recorded = {amount(Expression::in(*recorded, "other_bytes"), {}, byte_count), recorded->string_or("fixed_block", "")};
+    spec.recorded = {amount(Expression::in(*recorded, "other_bytes"), {}, byte_count),
+                     recorded->string_or("fixed_block", "")};
   }
   note_named_files(root);
   if (const Node* stored = root.find("trace"); stored != nullptr && !spec.work) {
@@ -96,6 +99,7 @@ LaunchSpec read_launch_file(const std::string& path, const LaunchKeys& given) {
                  param));
     }
   }
+  spec.is_guessed = !given.block && !given.grid && has_unedited_guesses(file, root);
   spec.keys.replace_with(given);
   return spec;
 }

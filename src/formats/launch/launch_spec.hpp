@@ -44,6 +44,7 @@ struct LaunchSpec {
   std::vector<std::string> notes, warnings;
   std::string compiled_for;  // The architecture that its registers are for, if a profile says.
   double doubt_factor = 1;   // By which its own work widens the range.
+  bool is_guessed = false;   // `init` wrote its file, and the user has set none of the guesses.
 
   // The kernel's name, or else the file's.
   std::string title() const;

@@ -11,7 +11,7 @@ struct Starter {
   std::string kernel;
   std::vector<KernelParameter> parameters;
   bool uses_dynamic_shared = false;
-  bool is_planar = false;  // Its grid has rows as well as columns.
+  AxesGuess axes;  // Along which the problem lies, besides x.
   // With arrays of pointers: the axis of the grid that seems to choose among them, if one does.
   enum class BatchAxis { none, y, z };
   BatchAxis batch_axis = BatchAxis::none;
@@ -25,6 +25,9 @@ struct Starter {
 LaunchSpec starter_spec(const Starter& starter);
 // The same, as a launch file for its user to correct.
 std::string write_starter_file(const Starter& starter);
+
+// Whether `write_starter_file` wrote this file, and its sizes, grid and fills are still the same.
+bool has_unedited_guesses(const TextFile& file, const Node& root);
 
 bool is_integer_scalar(const KernelParameter& parameter);
 
