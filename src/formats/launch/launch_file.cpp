@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "formats/launch/starter_file.hpp"
 #include "formats/trace/trace_file.hpp"
 #include "system/run_files.hpp"
 #include "text/lists.hpp"
@@ -66,7 +67,8 @@ std::filesystem::path path_named_by(const Node& node) {
 }
 
 LaunchSpec read_launch_file(const std::string& path, const LaunchKeys& given) {
-  const Node root = parse_document(read_text(path));
+  const TextFile file = read_text(path);
+  const Node root = parse_document(file);
   check_top_keys(root, given);
   LaunchSpec spec = {path, LaunchKeys::in(root), Parameters::in(root)};
   if (const Node* work = root.find("work")) spec.work = {WorkSpec::of(*work), Place::of(*work)};
@@ -100,6 +102,7 @@ LaunchSpec read_launch_file(const std::string& path, const LaunchKeys& given) {
                  param));
     }
   }
+  spec.is_guessed = !given.block && !given.grid && has_unedited_guesses(file, root);
   spec.keys.replace_with(given);
   return spec;
 }
