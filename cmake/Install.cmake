@@ -11,7 +11,7 @@ write_basic_package_version_file(wavecast-config-version.cmake COMPATIBILITY Any
 install(FILES "${PROJECT_BINARY_DIR}/wavecast-config-version.cmake" DESTINATION "${package_folder}")
 install(FILES README.md LICENSE TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
-install(DIRECTORY data/kernels data/workloads data/puzzles data/lessons DESTINATION "${CMAKE_INSTALL_DATADIR}/wavecast")
+install(DIRECTORY data/kernels data/programs data/workloads data/puzzles data/lessons DESTINATION "${CMAKE_INSTALL_DATADIR}/wavecast")
 
 add_custom_command(
   OUTPUT completion.bash completion.fish

@@ -68,7 +68,8 @@ std::map<std::string, uint64_t> Tracer::symbols() const {
 }
 
 // Whether a repeated swap is a retry loop, whose caveat counts waves, may depend on the arguments.
-// A grid barrier made of a counter holds only if all blocks are resident.
+// A grid barrier made of a counter holds only if all blocks are resident, and a look-back is longer
+// in the first wave.
 bool Tracer::depends_on_chip() const {
   const bool has_sum = program_.has_any([](const Instruction& one) {
     return one.is_atomic() && one.has(Modifier::add);
@@ -79,7 +80,8 @@ bool Tracer::depends_on_chip() const {
          std::ranges::any_of(program_.code, [&](const Instruction& instruction) {
            const bool may_spin =
                instruction.is_swap() ||
-               (instruction.is_memory() && instruction.is_synchronizing() && has_sum);
+               (instruction.is_memory() && instruction.is_synchronizing() &&
+                (has_sum || (instruction.op == Op::ld && instruction.space != Space::shared)));
            return may_spin && !program_.loop_around(instruction).empty();
          });
 }

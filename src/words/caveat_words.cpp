@@ -99,8 +99,8 @@ std::string caveat_words(const Caveat& caveat) {
       return "blocks wait here for a counter. All are taken to add to it alike, as at a grid "
              "barrier, and the time's range is wider for it.";
     case Kind::assumed_predecessors:
-      return "blocks wait here for earlier ones. Those are taken to have finished after a few "
-             "tries, and the time's range is wider for it.";
+      return "blocks wait here for earlier ones. How far each looks back is an estimate, and the "
+             "time's range is wider for it.";
     case Kind::retried_atomic:
       return text(
           "shared memory has no instruction for this atomic, so it is a loop, which a warp goes "

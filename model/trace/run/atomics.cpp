@@ -52,7 +52,7 @@ void BlockMemory::note_polling(const WarpAccess& access, const Part& part) {
   } else if (instruction.op == Op::st || instruction.has(Modifier::exch)) {
     // One allocation may hold both the flags and the data, and then only the flags are marked.
     const bool is_marked = instruction.is_synchronizing() || instruction.has(Modifier::release);
-    if (is_marked) flag_buffers_.insert(buffer_at(address));
+    if (is_marked) flag_buffers_[buffer_at(address)] = std::popcount(part.mask);
     if (!is_marked && flag_buffers_.contains(buffer_at(address))) return;
     std::vector<std::byte>& value = published_[buffer_at(address)];
     value.resize(part.bytes);
@@ -62,6 +62,7 @@ void BlockMemory::note_polling(const WarpAccess& access, const Part& part) {
     polled_.clear();
     for_each_lane(part.mask, [&](size_t one) { polled_.push_back(part.addresses[one]); });
     polled_by_warp_[access.first_thread] = polled_;
+    lay_out_look_back(access.first_thread);
   }
 }
 
@@ -70,14 +71,41 @@ void BlockMemory::pass_grid_barrier(uint32_t instruction, double weight) {
   profile_.grid_barriers[instruction] += weight;
 }
 
+// The blocks of the first wave start together. Each walks back over the others' own parts until it
+// meets a finished one, and after t steps t * t / 2 strides of them have finished.
+int64_t BlockMemory::look_back_steps(size_t polled_words, size_t buffer) const {
+  const auto flags = flag_buffers_.find(buffer);
+  if (block_ >= state_.chip.resident_blocks || flags == flag_buffers_.end()) return 1;
+  const double blocks_per_step = std::max(static_cast<double>(polled_words) / flags->second, 1.0);
+  return std::max<int64_t>(
+      std::llround(std::floor(std::sqrt(2 * static_cast<double>(block_) / blocks_per_step))), 1);
+}
+
+void BlockMemory::publish(uint64_t address, std::span<const std::byte> value) {
+  if (address % value.size() == 0 && global_.contains(address, value.size()))
+    group_.memory_version += global_.write(address, value) ? 1 : 0;
+}
+
+// A warp's second step shows the stride of its walk, and then the rest of it is laid out.
+void BlockMemory::lay_out_look_back(size_t first_thread) {
+  const auto first = first_polled_.find(first_thread);
+  if (first == first_polled_.end() || first->second == polled_.front()) return;
+  const size_t buffer = buffer_at(first->second);
+  const uint64_t stride = polled_.front() - first->second;
+  first_polled_.erase(first);
+  if (buffer_at(polled_.front()) != buffer) return;
+  const int64_t steps = look_back_steps(polled_.size(), buffer);
+  for (int64_t step = 2; step <= steps; ++step) {
+    for (const uint64_t address : polled_)
+      publish(address + stride * static_cast<uint64_t>(step - 2),
+              (step < steps ? published_ : *state_.published).at(buffer));
+  }
+}
+
 bool BlockMemory::release_pollers() {
   if (polled_.empty()) return false;
   const std::vector<uint64_t> addresses = std::exchange(polled_, {});
   const uint64_t version = group_.memory_version;
-  const auto store = [&](uint64_t address, std::span<const std::byte> value) {
-    if (address % value.size() == 0 && global_.contains(address, value.size()))
-      group_.memory_version += global_.write(address, value) ? 1 : 0;
-  };
   const int64_t blocks = state_.launch.grid.count();
   const size_t buffer = buffer_at(addresses.front());
   if (const auto added = added_.extract(addresses.front())) {
@@ -88,7 +116,7 @@ bool BlockMemory::release_pollers() {
                            .first(state_.program.code[poll_.instruction].type().bytes());
     global_.read(added.key(), bytes);
     count += added.mapped() * static_cast<uint64_t>(blocks - 1);
-    store(added.key(), bytes);
+    publish(added.key(), bytes);
     pass_grid_barrier(poll_.instruction, poll_.weight);
     state_.add_caveat(Caveat::Kind::assumed_arrivals, poll_.instruction);
   } else if (published_.contains(buffer) && state_.published &&
@@ -96,9 +124,11 @@ bool BlockMemory::release_pollers() {
     // It told later blocks its own part first, so it waits for no chain of all the earlier ones.
     // All the waiting warps go on at once, or the later ones would count the others' tries too.
     for (const auto& [thread, polled] : std::exchange(polled_by_warp_, {})) {
-      for (const uint64_t address : polled) {
-        if (buffer_at(address) == buffer) store(address, state_.published->at(buffer));
-      }
+      if (buffer_at(polled.front()) != buffer) continue;
+      const bool walks_on = look_back_steps(polled.size(), buffer) > 1 &&
+                            first_polled_.emplace(thread, polled.front()).second;
+      for (const uint64_t address : polled)
+        publish(address, (walks_on ? published_ : *state_.published).at(buffer));
     }
     state_.add_caveat(Caveat::Kind::assumed_predecessors, poll_.instruction);
   }

@@ -93,6 +93,9 @@ class BlockMemory {
   void copy(const WarpAccess& access);
   void move_matrices(const WarpAccess& access, const Part& part);
   void move_fragment(const WarpAccess& access);
+  void publish(uint64_t address, std::span<const std::byte> value);
+  void lay_out_look_back(size_t first_thread);
+  int64_t look_back_steps(size_t polled_words, size_t buffer) const;
   void note_polling(const WarpAccess& access, const Part& part);
   void pass_grid_barrier(uint32_t instruction, double weight);
   BlockMemory& holder_of(uint64_t& address);
@@ -130,10 +133,11 @@ class BlockMemory {
   Poll poll_;
   std::vector<uint64_t> polled_;  // By the last synchronising load from global memory.
   std::map<size_t, std::vector<uint64_t>> polled_by_warp_;
+  std::map<size_t, uint64_t> first_polled_;  // By warp, in a look-back.
   std::map<uint64_t, uint64_t>
       added_;  // By address: the sum of its atomics that others have yet to match.
   std::map<size_t, std::vector<std::byte>> published_;
-  std::set<size_t> flag_buffers_;
+  std::map<size_t, int> flag_buffers_;  // With the lanes of a warp that write a flag there.
   bool guessing_ = false;
   std::optional<uint32_t> ticket_;
   double effort_ = 0;
