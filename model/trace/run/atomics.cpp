@@ -71,14 +71,15 @@ void BlockMemory::pass_grid_barrier(uint32_t instruction, double weight) {
   profile_.grid_barriers[instruction] += weight;
 }
 
-// The blocks of the first wave start together. Each walks back over the others' own parts until it
+// The blocks of a wave start together. Each walks back over the others' own parts until it
 // meets a finished one, and after t steps t * t / 2 strides of them have finished.
 int64_t BlockMemory::look_back_steps(size_t polled_words, size_t buffer) const {
   const auto flags = flag_buffers_.find(buffer);
-  if (block_ >= state_.chip.resident_blocks || flags == flag_buffers_.end()) return 1;
+  if (flags == flag_buffers_.end()) return 1;
   const double blocks_per_step = std::max(static_cast<double>(polled_words) / flags->second, 1.0);
+  const int64_t place = block_ % std::max<int64_t>(state_.chip.resident_blocks, 1);
   return std::max<int64_t>(
-      std::llround(std::floor(std::sqrt(2 * static_cast<double>(block_) / blocks_per_step))), 1);
+      std::llround(std::floor(std::sqrt(2 * static_cast<double>(place) / blocks_per_step))), 1);
 }
 
 void BlockMemory::publish(uint64_t address, std::span<const std::byte> value) {

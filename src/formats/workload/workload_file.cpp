@@ -281,6 +281,14 @@ WorkloadFile::WorkloadFile(const std::string& path)
       {"step", "params", "host", "repeat", "hardware_queues", "measured_on", "warnings"});
 }
 
+// Every recording's file has the same name, so it goes by its folder's.
+std::string WorkloadFile::title() const {
+  const std::filesystem::path own = std::filesystem::path(path()).lexically_normal();
+  const std::string folder = own.parent_path().filename().string();
+  return own.stem() == "workload" && !folder.empty() && folder != ".." ? folder
+                                                                       : own.stem().string();
+}
+
 std::optional<Given<std::string>> WorkloadFile::measured_on() const {
   const Node* gpu = root_.find("measured_on");
   if (gpu == nullptr) return std::nullopt;

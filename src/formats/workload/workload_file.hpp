@@ -29,7 +29,7 @@ class WorkloadFile {
  public:
   explicit WorkloadFile(const std::string& path);
 
-  std::string title() const { return std::filesystem::path(path()).stem().string(); }
+  std::string title() const;
   const std::string& path() const { return *root_.file; }
   const Parameters& params() const { return params_; }
   // The GPU that its steps' measured times are from.

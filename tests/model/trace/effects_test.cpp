@@ -35,6 +35,17 @@ TEST_F(Effects, ALoneWarpWaitsTwoCyclesForEachWayOfABankConflict) {
   EXPECT_TRUE(finds(analysis("replays", "stride=32"), "bank_conflicts"));
 }
 
+// On an H100 it takes 2.9, 9.5, 19.3 and 56.5 µs.
+TEST_F(Effects, ALookBackGrowsWithTheRootOfAWave) {
+  for (const auto& [blocks, measured_us] :
+       {std::pair(32, 2.9), {512, 9.5}, {2048, 19.3}, {8192, 56.5}}) {
+    const Value data =
+        run_analyze({{"tests/kernels/look_back.toml", {text("blocks={}", blocks)}}, {"h100-sxm"}})
+            .data;
+    EXPECT_NEAR(number_of(data["time_us"]) / measured_us, 1, 0.3) << blocks;
+  }
+}
+
 TEST_F(Effects, ATwoWayConflictIsFreeWhereAnAccessTakesTwoCyclesAnyway) {
   const auto ratio = [](const std::string& gpu) {
     const std::string busy = "blocks=9999 threads=512 batch=8 ";
