@@ -10,6 +10,10 @@ namespace {
 
 // Beyond this many steps, whole waves for each are too many blocks to follow together.
 constexpr size_t many_steps = 5000;
+// Running all the steps at once means following every block, so a long workload is judged by a
+// sample.
+constexpr size_t sampled_stretches = 8, stretch_steps = 32;
+constexpr size_t most_unsampled_steps = 1000;
 // Advice must save this share of the makespan, or it is not worth a change.
 constexpr double least_workload_gain = 0.03;
 // Later advice replaces earlier advice only if it leaves less than this share of its makespan.
@@ -41,6 +45,22 @@ Workload without_dependencies(Workload workload) {
     step.stream = step.runs_on_gpu() ? i : no_step;
   }
   return workload;
+}
+
+// Evenly spread stretches of a long workload, with the waits that lie within each.
+Workload stretches_of(const Workload& workload) {
+  Workload part = workload;
+  part.steps.clear();
+  for (size_t stretch = 0; stretch < sampled_stretches; ++stretch) {
+    const size_t first = stretch * workload.steps.size() / sampled_stretches;
+    const size_t start = part.steps.size();
+    for (Step step : std::span(workload.steps).subspan(first, stretch_steps)) {
+      std::erase_if(step.after, [&](uint32_t other) { return other - first >= stretch_steps; });
+      for (uint32_t& other : step.after) other = static_cast<uint32_t>(other - first + start);
+      part.steps.push_back(std::move(step));
+    }
+  }
+  return part;
 }
 
 using Simulate = std::function<Timeline(const Workload&, SimulationOptions)>;
@@ -76,8 +96,7 @@ class WorkloadCounterfactuals {
     if (workload_.has_host)
       add(Cause::host_serialization, time_of(without_host(workload_)),
           longest_where([&](uint32_t step) { return !workload_.steps[step].runs_on_gpu(); }));
-    if (workload_.steps.size() > 1)
-      add(Cause::dependency_chain, time_of(without_dependencies(workload_)), no_step);
+    if (workload_.steps.size() > 1) add(Cause::dependency_chain, independent_ns(), no_step);
     for (const Cause cause : {Cause::too_few_blocks, Cause::tail_wave}) {
       const uint32_t step = longest_where([&](uint32_t one) {
         return workload_.steps[one].kind == StepKind::kernel &&
@@ -164,6 +183,14 @@ class WorkloadCounterfactuals {
     if (std::ranges::equal(workload.kernels, workload_.kernels, is_unchanged))
       options.steady_states = &steady_states_;
     return run_(workload, std::move(options)).makespan_ns;
+  }
+
+  double independent_ns() const {
+    if (workload_.steps.size() <= most_unsampled_steps)
+      return time_of(without_dependencies(workload_));
+    const Workload part = stretches_of(workload_);
+    return timeline_.makespan_ns * time_of(without_dependencies(part)) /
+           std::max(time_of(part), 1.0);
   }
 
   template <class Matches>

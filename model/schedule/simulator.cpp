@@ -116,7 +116,9 @@ class Simulator {
     if (alone_ns_[kernel] > 0) return alone_ns_[kernel];
     Dispatcher own(gpu_, kernels_, false, {}, latency_cache_);
     own.enqueue(0, kernel, 0, 0);
-    return alone_ns_[kernel] = own.run_until(INFINITY).value().end_ns;
+    alone_ns_[kernel] = own.run_until(INFINITY).value().end_ns;
+    alone_events_ += own.events();
+    return alone_ns_[kernel];
   }
 
   // Each direction has an engine of its own, which takes one copy at a time.
@@ -163,7 +165,10 @@ class Simulator {
       release(next, node, now_ns);
     if (step.kind == StepKind::copy) return copy(node, now_ns);
     if (step.kind != StepKind::kernel) return occupy(node, now_ns, step.host_ns);
-    if (options_.isolated) return occupy(node, now_ns, alone_ns(step.kernel));
+    // One that nothing can run beside takes the same time whenever it is launched.
+    const bool is_alone = workload_.streams.size() == 1 || step.stream == workload_.legacy_stream;
+    if (options_.isolated || (is_alone && !options_.observer))
+      return occupy(node, now_ns, alone_ns(step.kernel));
     dispatcher_.enqueue(node, step.kernel, step.priority, now_ns);
   }
 
@@ -181,7 +186,8 @@ class Simulator {
 
   Timeline timeline() {
     Timeline result;
-    result.events = dispatcher_.events() + events_per_step * static_cast<int64_t>(times_.size());
+    result.events = dispatcher_.events() + alone_events_ +
+                    events_per_step * static_cast<int64_t>(times_.size());
     if (steps_ == 0) return result;
     const auto own = std::span(times_).first(steps_);
     const double start_ns = std::ranges::min(own, {}, &StepTime::start_ns).start_ns;
@@ -220,6 +226,7 @@ class Simulator {
   std::vector<uint32_t> unmet_;
   std::vector<uint32_t> released_by_;
   std::vector<double> alone_ns_;
+  int64_t alone_events_ = 0;
   Per<Direction, std::queue<uint32_t>> copies_;  // The first is under way.
 };
 

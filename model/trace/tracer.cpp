@@ -68,8 +68,8 @@ std::map<std::string, uint64_t> Tracer::symbols() const {
 }
 
 // Whether a repeated swap is a retry loop, whose caveat counts waves, may depend on the arguments.
-// A grid barrier made of a counter holds only if all blocks are resident, and a look-back is longer
-// in the first wave.
+// A grid barrier made of a counter holds only if all blocks are resident, and a look-back grows
+// with a wave.
 bool Tracer::depends_on_chip() const {
   const bool has_sum = program_.has_any([](const Instruction& one) {
     return one.is_atomic() && one.has(Modifier::add);
