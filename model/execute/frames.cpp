@@ -129,7 +129,7 @@ void BlockRun::call_built_in(const Operation& operation, const std::string& name
       throw state_.fault(instruction,
                          text("fails the assertion '{}'", string_at(state_, thread, argument(0))));
     else if (name != "free")
-      throw state_.limit(instruction, name);
+      throw state_.limit(instruction, text("a call to {}, which is in another module", name));
     if (!site.results.empty() && site.results[0].bytes > 0 && !site.results[0].value)
       std::memcpy(slot_of(top(), site.results[0], nullptr, warp, lane), &result,
                   std::min<size_t>(site.results[0].bytes, sizeof result));

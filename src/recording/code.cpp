@@ -41,10 +41,6 @@ void Code::add_image(std::string_view image, Module& module) {
   unit.architecture = std::atoi(&unit.ptx[target + std::strlen(".target sm_")]);
   unit.outline = trace::read_module(unit.ptx, program_name_);
   module.units.push_back(&unit);
-  if (unit.architecture > architecture)
-    add_new(warnings,
-            {text("The program has code only for sm_{} or later, which a real {} could not run.",
-                  unit.architecture, gpu_.name)});
 }
 
 uint32_t Code::add_module(const std::vector<std::string_view>& images) {
@@ -61,6 +57,10 @@ uint32_t Code::add_module(const std::vector<std::string_view>& images) {
 }
 
 void Code::read_kernel(Unit& unit, const CubinKernel* built, Kernel& kernel) {
+  if (unit.architecture > architecture_number(cuda_target(gpu_.arch)))
+    add_new(warnings,
+            {text("The program has code only for sm_{} or later, which a real {} could not run.",
+                  unit.architecture, gpu_.name)});
   if (unit.file.empty())
     folder_.write(unit.file = folder_.new_name("code/", program_name_, ".ptx"), unit.ptx);
   const std::string path = folder_.path(unit.file).string();

@@ -1,6 +1,7 @@
 #include "recording/launch_files.hpp"
 
 #include "formats/launch/launch_file.hpp"
+#include "text/lines.hpp"
 #include "text/toml_text.hpp"
 #include "text/units.hpp"
 #include "toolchain/kernel_names.hpp"
@@ -194,7 +195,7 @@ std::string LaunchFiles::text_of(const File& file) const {
   // Only the first launch's extra threads were tried.
   if (family.points.size() > 1) tuning.allows_extra_threads = {};
   const ShapeText shape = shape_text(family.launch.block, {words[0], words[1], words[2]}, tuning);
-  std::string result = text("# {}\n", demangled(kernel.mangled_name).substr(0, longest_comment));
+  std::string result = text("# {}\n", start_of(demangled(kernel.mangled_name), longest_comment));
   if (kernel.unit != nullptr) result += text("source = {}\n", toml_string(kernel.unit->file));
   result += text("kernel = {}\n{}{}", toml_string(kernel.mangled_name), shape.keys,
                  options_text(kernel, family.launch.options));

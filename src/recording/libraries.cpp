@@ -109,7 +109,7 @@ std::string build_library(const std::string& name, const std::string& folder,
   const ProcessResult result = run_process(command);
   if (!result.succeeded)
     throw Error(
-        "", text("{} cannot be built with this toolkit:\n{}", name, result.output.substr(0, 2000)),
+        "", text("{} cannot be built with this toolkit:\n{}", name, start_of(result.output, 2000)),
         "Recording needs CUDA 12 or 13, and its host compiler.", Error::Kind::environment);
   cache.store(key, {read_bytes(scratch.path(name), most_library_bytes)});
   return scratch.path(name);

@@ -4,6 +4,7 @@
 #include "recording/libraries.hpp"
 #include "recording/session.hpp"
 #include "system/served_program.hpp"
+#include "text/lines.hpp"
 #include "text/toml_text.hpp"
 #include "text/units.hpp"
 #include "toolchain/build_flags.hpp"
@@ -47,7 +48,7 @@ std::string build_program(const RecordingPlan& plan, const TemporaryFolder& scra
   const ProcessResult result = run_process(command);
   if (!result.succeeded)
     throw Error(plan.sources.front(),
-                "nvcc failed:\n" + std::string(trimmed(result.output.substr(0, 2000))),
+                "nvcc failed:\n" + std::string(trimmed(start_of(result.output, 2000))),
                 "Give its folders, macros and libraries with --flags, or build it yourself with "
                 "-cudart shared.");
   return program;

@@ -194,6 +194,10 @@ Session::Status Session::allocate(Message& in, Message& out) {
   const BufferPointer buffer = device_->allocate(bytes, in.take<uint64_t>());
   if (buffer == nullptr) return Status::out_of_memory;
   buffer->is_host_visible = is_host_visible;
+  if (residence == protocol::Residence::managed)
+    add_new(
+        recording_.warnings,
+        {"The program uses managed memory, and the time that its pages take to move is left out."});
   buffer->is_on_host = residence == protocol::Residence::host;
   buffers_.add(buffer);
   out.add(buffer->address);

@@ -42,14 +42,15 @@ class Parser {
 
  private:
   Error error(const std::string& problem, const std::string& remedy) const {
-    return {"", text("'{}' {}", source_.substr(0, 200), problem), remedy};
+    return {"", text("'{}' {}", start_of(source_, 200), problem), remedy};
   }
 
   Error syntax_error(std::string_view expected) const {
-    return error(
-        text("needs {} {}", expected,
-             at_ < source_.size() ? text("at '{}'", source_.substr(at_, 20)) : "at its end"),
-        "Use numbers, names, + - * / %, comparisons, brackets, ceil, floor, min and max.");
+    return error(text("needs {} {}", expected,
+                      at_ < source_.size()
+                          ? text("at '{}'", start_of(std::string_view(source_).substr(at_), 20))
+                          : "at its end"),
+                 "Use numbers, names, + - * / %, comparisons, brackets, ceil, floor, min and max.");
   }
 
   void skip_blanks() {

@@ -18,6 +18,13 @@ std::vector<std::string_view> lines_of(std::string_view words) {
   return lines;
 }
 
+std::string_view start_of(std::string_view words, size_t bytes) {
+  while (bytes > 0 && bytes < words.size() &&
+         (static_cast<unsigned char>(words[bytes]) & 0xC0) == 0x80)
+    --bytes;
+  return words.substr(0, bytes);
+}
+
 bool mentions(std::string_view words, std::string_view part) {
   return words.find(part) != std::string_view::npos;
 }

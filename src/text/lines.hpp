@@ -14,6 +14,8 @@ std::vector<std::string_view> lines_of(std::string_view words);
 
 inline bool is_word_character(unsigned char c) { return std::isalnum(c) != 0 || c == '_'; }
 
+// At most that many of its first bytes, and no part of a letter.
+std::string_view start_of(std::string_view words, size_t bytes);
 bool mentions(std::string_view words, std::string_view part);
 
 // What follows the first `label`, up to `end` if that comes, trimmed. Empty if there is no label.

@@ -112,6 +112,19 @@ std::string run_tool(const Command& command, const fs::path& source) {
               input_at_fault ? Error::Kind::bad_input : Error::Kind::environment);
 }
 
+// Whether it names a function or variable of another module, as code built with -rdc may.
+bool needs_linking(std::string_view ptx) {
+  constexpr std::string_view mark = "\n.extern ";
+  for (size_t at = ptx.find(mark); at != std::string_view::npos; at = ptx.find(mark, at + 1)) {
+    const std::string_view declared = ptx.substr(at, ptx.find(';', at) - at);
+    const auto own = {".shared", " vprintf", " malloc", " free", " __assertfail"};
+    if (std::ranges::none_of(
+            own, [&](const char* word) { return declared.find(word) != std::string_view::npos; }))
+      return true;
+  }
+  return false;
+}
+
 CompiledKernel from_cubin(std::string bytes, const std::string& kernel, const fs::path& source) {
   const Cubin cubin = read_cubin(bytes, source.string());
   std::vector<std::string> names;
@@ -180,6 +193,7 @@ class Build {
     folder_.write("kernel.ptx", with_known_version(ptxas, ptx));
     const std::string entry = entry_in(ptx, request_);
     Command command = {ptxas, "-arch=" + target_, "-v", "-lineinfo", "-e", entry};
+    if (needs_linking(ptx)) command.emplace_back("--compile-only");
     command.insert(command.end(), flags_.for_ptxas.begin(), flags_.for_ptxas.end());
     return assemble(command, entry, ptx);
   }

@@ -2,6 +2,7 @@
 #include "commands/simulate/command.hpp"
 
 #include "engine/workload/kernel_totals.hpp"
+#include "text/lines.hpp"
 #include "text/units.hpp"
 #include "toolchain/kernel_names.hpp"
 #include "words/verdict_words.hpp"
@@ -43,7 +44,7 @@ std::vector<std::string> labels_of(const std::vector<KernelTotal>& totals) {
   for (const KernelTotal& total : totals) {
     std::string label = total.name;
     if (label.size() > widest_kernel_name)
-      label = plain_name(total.mangled_name.value_or(label)).substr(0, widest_kernel_name);
+      label = start_of(plain_name(total.mangled_name.value_or(label)), widest_kernel_name);
     labels.push_back(++uses[label] == 1 ? label : text("{} ({})", label, uses[label]));
   }
   return labels;

@@ -6,6 +6,7 @@
 #include "importers/any_file.hpp"
 #include "model/gpu/modes.hpp"
 #include "system/process.hpp"
+#include "text/lines.hpp"
 #include "toolchain/kernel_names.hpp"
 
 namespace wavecast::internal {
@@ -31,7 +32,7 @@ TextFile exported(SealedReport kind, const std::string& path) {
   ProcessResult result = run_process(command);
   if (!result.succeeded)
     throw Error(path,
-                text("{} could not export it: {}", *tool, trimmed(result.output).substr(0, 400)),
+                text("{} could not export it: {}", *tool, start_of(trimmed(result.output), 400)),
                 by_hand, Error::Kind::environment);
   return decode_text(path, std::move(result.output));
 }

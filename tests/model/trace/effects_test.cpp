@@ -46,6 +46,25 @@ TEST_F(Effects, ALookBackGrowsWithTheRootOfAWave) {
   }
 }
 
+TEST_F(Effects, InOneWaveALastAtomicAddsToTheWorkBeforeIt) {
+  const auto time_of = [](int rounds, int words) {
+    return number_of(analysis_of_source(
+                         R"(
+      __global__ void k(float* sums, int rounds, int words) {
+        float sum = threadIdx.x;
+        for (int i = 0; i < rounds; ++i) sum = sum * sum + 1;
+        if (threadIdx.x % 32 == 0) atomicAdd(sums + blockIdx.x % words * 64, sum);
+      })",
+                         text("block = 256\ngrid = 528\nargs = [{{ type = 'f32', count = 65536 }}, "
+                              "{{ type = 'i32', value = {} }}, {{ type = 'i32', value = {} }}]",
+                              rounds, words))
+                         .data["time_us"]);
+  };
+  const double queue_us = time_of(0, 1) - time_of(0, 528);
+  EXPECT_GT(queue_us, 5);
+  EXPECT_NEAR((time_of(2000, 1) - time_of(2000, 528)) / queue_us, 1, 0.2);
+}
+
 TEST_F(Effects, ATwoWayConflictIsFreeWhereAnAccessTakesTwoCyclesAnyway) {
   const auto ratio = [](const std::string& gpu) {
     const std::string busy = "blocks=9999 threads=512 batch=8 ";
@@ -71,12 +90,13 @@ TEST_F(Effects, ATableThatOutgrowsTheConstantCacheIsSlowerAndOneThatFitsIsNot) {
 
 TEST_F(Effects, AFloatSumInSharedMemoryIsTriedOnceForEachLaneOnItsWord) {
   const Value one_word = analysis("shared_sums", "threads=32 scattered=0 words=1");
-  ASSERT_EQ(one_word["warnings"].size(), 1U);
-  EXPECT_TRUE(contains(one_word["warnings"][0].string(), "about 32 times"));
+  ASSERT_EQ(one_word["warnings"].items().size(), 1U);
+  EXPECT_TRUE(contains(one_word["warnings"].items()[0].string(), "about 32 times"));
   EXPECT_GT(number_of(one_word["time_us"]),
             10 * time_us("shared_sums", "threads=32 scattered=0 words=32"));
-  EXPECT_EQ(analysis("shared_sums", "threads=32 scattered=0 words=32")["warnings"].size(), 0U);
-  EXPECT_EQ(analysis("shared_sums", "words=1 floats=0")["warnings"].size(), 0U);
+  EXPECT_EQ(analysis("shared_sums", "threads=32 scattered=0 words=32")["warnings"].items().size(),
+            0U);
+  EXPECT_EQ(analysis("shared_sums", "words=1 floats=0")["warnings"].items().size(), 0U);
 }
 
 TEST_F(Effects, DividingAZeroTakesTheSlowPathForTheWholeWarp) {
@@ -85,9 +105,9 @@ TEST_F(Effects, DividingAZeroTakesTheSlowPathForTheWholeWarp) {
   };
   const Value ordinary = of("rare=2");
   const Value zeros = of("rare=0 lanes=1");
-  EXPECT_EQ(ordinary["warnings"].size(), 0U);
-  ASSERT_EQ(zeros["warnings"].size(), 1U);
-  EXPECT_TRUE(contains(zeros["warnings"][0].string(), "100% of the kernel's divisions"));
+  EXPECT_EQ(ordinary["warnings"].items().size(), 0U);
+  ASSERT_EQ(zeros["warnings"].items().size(), 1U);
+  EXPECT_TRUE(contains(zeros["warnings"].items()[0].string(), "100% of the kernel's divisions"));
   const double extra_us = number_of(zeros["time_us"]) - number_of(ordinary["time_us"]);
   EXPECT_GT(extra_us, number_of(ordinary["time_us"]));
   EXPECT_NEAR(
