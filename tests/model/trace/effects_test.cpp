@@ -60,12 +60,13 @@ TEST_F(Effects, ATableThatOutgrowsTheConstantCacheIsSlowerAndOneThatFitsIsNot) {
 
 TEST_F(Effects, AFloatSumInSharedMemoryIsTriedOnceForEachLaneOnItsWord) {
   const Value one_word = analysis("shared_sums", "threads=32 scattered=0 words=1");
-  ASSERT_EQ(one_word["warnings"].size(), 1U);
-  EXPECT_TRUE(contains(one_word["warnings"][0].string(), "about 32 times"));
+  ASSERT_EQ(one_word["warnings"].items().size(), 1U);
+  EXPECT_TRUE(contains(one_word["warnings"].items()[0].string(), "about 32 times"));
   EXPECT_GT(number_of(one_word["time_us"]),
             10 * time_us("shared_sums", "threads=32 scattered=0 words=32"));
-  EXPECT_EQ(analysis("shared_sums", "threads=32 scattered=0 words=32")["warnings"].size(), 0U);
-  EXPECT_EQ(analysis("shared_sums", "words=1 floats=0")["warnings"].size(), 0U);
+  EXPECT_EQ(analysis("shared_sums", "threads=32 scattered=0 words=32")["warnings"].items().size(),
+            0U);
+  EXPECT_EQ(analysis("shared_sums", "words=1 floats=0")["warnings"].items().size(), 0U);
 }
 
 TEST_F(Effects, DividingAZeroTakesTheSlowPathForTheWholeWarp) {
@@ -74,9 +75,9 @@ TEST_F(Effects, DividingAZeroTakesTheSlowPathForTheWholeWarp) {
   };
   const Value ordinary = of("rare=2");
   const Value zeros = of("rare=0 lanes=1");
-  EXPECT_EQ(ordinary["warnings"].size(), 0U);
-  ASSERT_EQ(zeros["warnings"].size(), 1U);
-  EXPECT_TRUE(contains(zeros["warnings"][0].string(), "100% of the kernel's divisions"));
+  EXPECT_EQ(ordinary["warnings"].items().size(), 0U);
+  ASSERT_EQ(zeros["warnings"].items().size(), 1U);
+  EXPECT_TRUE(contains(zeros["warnings"].items()[0].string(), "100% of the kernel's divisions"));
   const double extra_us = number_of(zeros["time_us"]) - number_of(ordinary["time_us"]);
   EXPECT_GT(extra_us, number_of(ordinary["time_us"]));
   EXPECT_NEAR(
