@@ -6,6 +6,8 @@ endif()
 
 file(GLOB benchmark_sources CONFIGURE_DEPENDS *.cpp)
 add_executable(wavecast-benchmarks EXCLUDE_FROM_ALL ${benchmark_sources})
+# The interpreter is held to scalar loops.
+set_source_files_properties(record_benchmark.cpp PROPERTIES COMPILE_OPTIONS -fno-tree-vectorize)
 add_dependencies(wavecast-benchmarks wavecast-cli)
 target_include_directories(wavecast-benchmarks SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_compile_definitions(wavecast-benchmarks PRIVATE WAVECAST_PROGRAM="$<TARGET_FILE:wavecast-cli>")

@@ -14,8 +14,8 @@ struct Ratio {
   const char* what;
   const char* against;
   const char* of;
-  const char* to;
-  double target;  // 0 for none.
+  const char* to;  // Null for a benchmark that works out a ratio itself.
+  double target;   // 0 for none.
   double factor = 1;
 };
 
@@ -36,6 +36,18 @@ constexpr std::array ratios = {
           "simulate_uniform/1000000", 1},
     Ratio{"Simulating 300,000 steps from a file", "100,000", "simulate_steps/300000",
           "simulate_steps/100000", 3},
+    Ratio{"Comparing 10,000 launches of 10 kernels over three GPUs", "Tracing the distinct ones",
+          "compare_launches/10000", "trace_distinct_launches", 1.5},
+    Ratio{"The same", "1,000 launches", "compare_launches/10000", "compare_launches/1000", 10},
+
+    Ratio{"Running a stencil in full, on one core", "A scalar C++ loop", "full_run/stencil",
+          "scalar_loop/stencil", 5},
+    Ratio{"The same, for a sparse product", "A scalar C++ loop", "full_run/sparse_product",
+          "scalar_loop/sparse_product", 5},
+    Ratio{"The same, for a reduction", "A scalar C++ loop", "full_run/reduction",
+          "scalar_loop/reduction", 5},
+    Ratio{"The peak memory of `record`", "Twice the device memory, and 200 MiB", "record_memory",
+          nullptr, 1},
 
     Ratio{"`inspect` on libcusparse", "`cuobjdump -res-usage`", "read_library/wavecast",
           "read_library/cuobjdump", 0.5},
@@ -61,6 +73,8 @@ class RatioReporter : public benchmark::BenchmarkReporter {
           run.run_name.function_name + (run.run_name.args.empty() ? "" : "/" + run.run_name.args);
       double& best = best_ns_.emplace(name, run.GetAdjustedRealTime()).first->second;
       best = std::min(best, run.GetAdjustedRealTime());
+      if (const auto own = run.counters.find("ratio"); own != run.counters.end())
+        own_ratios_[name] = std::max(own_ratios_[name], own->second.value);
     }
   }
 
@@ -74,7 +88,9 @@ class RatioReporter : public benchmark::BenchmarkReporter {
     std::printf("| What | Against | Ratio | Target, at most |\n|---|---|---|---|\n");
     for (const Ratio& ratio : ratios) {
       std::printf("| %s | %s | ", ratio.what, ratio.against);
-      if (best_ns_.contains(ratio.of) && best_ns_.contains(ratio.to))
+      if (own_ratios_.contains(ratio.of))
+        std::printf("%.3g | ", own_ratios_[ratio.of]);
+      else if (ratio.to != nullptr && best_ns_.contains(ratio.of) && best_ns_.contains(ratio.to))
         std::printf("%.3g | ", ratio.factor * best_ns_[ratio.of] / best_ns_[ratio.to]);
       else
         std::printf("not run | ");
@@ -104,6 +120,7 @@ class RatioReporter : public benchmark::BenchmarkReporter {
   }
 
   std::map<std::string, double> best_ns_;
+  std::map<std::string, double> own_ratios_;  // The worst of each.
 };
 
 }  // namespace
