@@ -109,8 +109,121 @@ Element element_at(const std::byte* bytes) {
   return value;
 }
 
+// The usual case, checked for a whole tile at once: one element for each lane, all in one window.
+// `dense` moves a warp's consecutive elements, and `single` one lane's. False if it is not that
+// case.
+template <class Address, size_t Bytes, class Dense, class Single>
+bool move_tile_as(const Operation& operation, const Tile& tile, const Dense& dense,
+                  const Single& single) {
+  const Reach reach = reach_of(operation);
+  const std::byte* const rows = tile.at(reach.address);
+  const size_t stride = reach.address.warp_stride;
+  const uint32_t warps = tile.warps;
+  const auto row = [&](uint32_t warp) -> const Row<Address>& {
+    return *reinterpret_cast<const Row<Address>*>(rows + warp * stride);
+  };
+  const bool is_generic = reach.space == Space::generic;
+  const Space space = is_generic ? space_at(row(0)[0] + reach.offset) : reach.space;
+  const Window& window = tile.state.window(space);
+  if (window.thread_pitch != 0 || window.bytes == 0) return false;
+  const auto shift =
+      static_cast<Address>(reach.offset - window.start - (is_generic ? window_of(space) : 0));
+  const auto illegal_bits = static_cast<Address>(~(window.bytes - 1) | (Bytes - 1));
+  std::byte* const base = window.data;
+  // Idle lanes' addresses are usually worked out too, and then lie in line with the others.
+  if (row(0)[1] - row(0)[0] == Bytes) {
+    Row<Address> gaps{};
+    Address ends = 0;
+    for (uint32_t warp = 0; warp < warps; ++warp) {
+      const Address first = row(warp)[0];
+      ends |= static_cast<Address>(first + shift) |
+              static_cast<Address>(row(warp)[warp_lanes - 1] + shift);
+      for (size_t lane = 0; lane < warp_lanes; ++lane)
+        gaps[lane] |= (row(warp)[lane] - first) ^ static_cast<Address>(lane * Bytes);
+    }
+    if (((ends & illegal_bits) | any_bits(gaps)) == 0) {
+      for (uint32_t warp = 0; warp < warps; ++warp)
+        dense(warp, base + static_cast<Address>(row(warp)[0] + shift));
+      return true;
+    }
+  }
+  Row<Address> offsets{};
+  for (uint32_t warp = 0; warp < warps; ++warp) {
+    const Address mask = tile.masks[warp];
+    for (size_t lane = 0; lane < warp_lanes; ++lane)
+      offsets[lane] |= (row(warp)[lane] + shift) & (0 - (mask >> static_cast<Address>(lane) & 1));
+  }
+  if ((any_bits(offsets) & illegal_bits) != 0) return false;
+  for (uint32_t warp = 0; warp < warps; ++warp) {
+    const Row<Address>& addresses = row(warp);
+    const auto move = single(warp);
+    const auto visit = [&](size_t lane) {
+      move(lane, base + static_cast<Address>(addresses[lane] + shift));
+    };
+    if (tile.masks[warp] != all_lanes) {
+      for_each_lane(tile.masks[warp], visit);
+      continue;
+    }
+#pragma GCC unroll 8
+    for (size_t lane = 0; lane < warp_lanes; ++lane) visit(lane);
+  }
+  return true;
+}
+
+template <size_t Bytes, class Dense, class Single>
+bool move_tile(const Operation& operation, const Tile& tile, const Dense& dense,
+               const Single& single) {
+  if (operation.immediate != Bytes) return false;
+  return operation.first_inputs[0].lane_bytes == sizeof(uint64_t)
+             ? move_tile_as<uint64_t, Bytes>(operation, tile, dense, single)
+             : move_tile_as<uint32_t, Bytes>(operation, tile, dense, single);
+}
+
+template <class Element, class Register>
+bool load_tile(const Operation& operation, const Tile& tile) {
+  std::byte* const rows = tile.at(operation.result);
+  const size_t stride = operation.result.warp_stride;
+  const auto single = [=](uint32_t warp) {
+    return [to = rows + warp * stride](size_t lane, const std::byte* from) {
+      Row<Register>::at(to)[lane] = static_cast<Register>(element_at<Element>(from));
+    };
+  };
+  const auto dense = [&](uint32_t warp, const std::byte* from) {
+    const auto load = [own = single(warp), from](size_t lane) {
+      own(lane, from + lane * sizeof(Element));
+    };
+    if (operation.keeps_idle_lanes && tile.masks[warp] != all_lanes)
+      return for_each_lane(tile.masks[warp], load);
+#pragma GCC ivdep
+    for (size_t lane = 0; lane < warp_lanes; ++lane) load(lane);
+  };
+  return move_tile<sizeof(Element)>(operation, tile, dense, single);
+}
+
+template <class Element, class Register>
+bool store_tile(const Operation& operation, const Tile& tile) {
+  std::byte* const rows = tile.at(operation.first_inputs[1]);
+  const size_t stride = operation.first_inputs[1].warp_stride;
+  const auto single = [=](uint32_t warp) {
+    return [from = rows + warp * stride](size_t lane, std::byte* to) {
+      const auto value = static_cast<Element>(Row<Register>::at(from)[lane]);
+      std::memcpy(to, &value, sizeof value);
+    };
+  };
+  const auto dense = [&](uint32_t warp, std::byte* to) {
+    const auto store = [own = single(warp), to](size_t lane) {
+      own(lane, to + lane * sizeof(Element));
+    };
+    if (tile.masks[warp] != all_lanes) return for_each_lane(tile.masks[warp], store);
+#pragma GCC ivdep
+    for (size_t lane = 0; lane < warp_lanes; ++lane) store(lane);
+  };
+  return move_tile<sizeof(Element)>(operation, tile, dense, single);
+}
+
 template <class Element, class Register>
 void load_elements(const Operation& operation, const Tile& tile) {
+  if (load_tile<Element, Register>(operation, tile)) return;
   const size_t count = operation.results.size();
   for_each_warp(operation, tile, [&](uint32_t warp, const Pointers& pointers, bool is_dense) {
     const LaneMask mask = tile.masks[warp];
@@ -120,12 +233,7 @@ void load_elements(const Operation& operation, const Tile& tile) {
         to[lane] = static_cast<Register>(element_at<Element>(
             lane_pointer(pointers, dense, lane, count * sizeof(Element)) + i * sizeof(Element)));
       };
-      if (is_dense && count == 1) {
-        const std::byte* from = pointer_at(pointers[0]);
-#pragma GCC ivdep
-        for (size_t lane = 0; lane < warp_lanes; ++lane)
-          to[lane] = static_cast<Register>(element_at<Element>(from + lane * sizeof(Element)));
-      } else if (!is_dense && (mask == all_lanes || !operation.keeps_idle_lanes)) {
+      if (!is_dense && (mask == all_lanes || !operation.keeps_idle_lanes)) {
 #pragma GCC unroll 8
         for (size_t lane = 0; lane < warp_lanes; ++lane) load(lane, false);
       } else {
@@ -137,6 +245,7 @@ void load_elements(const Operation& operation, const Tile& tile) {
 
 template <class Element, class Register>
 void store_elements(const Operation& operation, const Tile& tile) {
+  if (store_tile<Element, Register>(operation, tile)) return;
   const size_t count = operation.inputs.size() - 1;
   for_each_warp(operation, tile, [&](uint32_t warp, const Pointers& pointers, bool is_dense) {
     for (size_t i = 0; i < count; ++i) {
@@ -145,12 +254,6 @@ void store_elements(const Operation& operation, const Tile& tile) {
         const auto value = static_cast<Element>(from[lane]);
         std::memcpy(to, &value, sizeof value);
       };
-      if (is_dense && count == 1) {
-        std::byte* to = pointer_at(pointers[0]);
-#pragma GCC ivdep
-        for (size_t lane = 0; lane < warp_lanes; ++lane) store(to + lane * sizeof(Element), lane);
-        continue;
-      }
       for_each_lane(tile.masks[warp], [&](size_t lane) {
         store(lane_pointer(pointers, is_dense, lane, count * sizeof(Element)) + i * sizeof(Element),
               lane);

@@ -1,5 +1,7 @@
 #include "model/execute/block_run.hpp"
 
+#include "model/execute/vectors.hpp"
+
 namespace wavecast::internal::execution {
 namespace {
 
@@ -54,32 +56,41 @@ void BlockRun::start(int64_t block, std::vector<std::byte*> cluster_shared) {
 
 bool BlockRun::is_empty(const Masks& masks) const {
   LaneMask any = 0;
-  for (uint32_t warp = 0; warp < warps_; ++warp) any |= masks[warp];
+  for (uint32_t warp = 0; warp < most_warps; ++warp) any |= masks[warp];
   return any == 0;
+}
+
+bool BlockRun::is_everyone(const Masks& masks) {
+  LaneMask missing = 0;
+  for (uint32_t warp = 0; warp < most_warps; ++warp) missing |= masks[warp] ^ top().live[warp];
+  return missing == 0;
 }
 
 void BlockRun::go(uint32_t block, const Masks& masks, bool is_at_barrier) {
   if (block == none || is_empty(masks)) return;
   for (Path& path : top().paths) {
     if (path.block != block || path.is_at_barrier || is_at_barrier) continue;
-    for (uint32_t warp = 0; warp < warps_; ++warp) path.masks[warp] |= masks[warp];
+#pragma GCC ivdep
+    for (uint32_t warp = 0; warp < most_warps; ++warp) path.masks[warp] |= masks[warp];
     return;
   }
-  top().paths.push_back({block, is_at_barrier, masks});
+  top().paths.emplace_back(block, is_at_barrier, masks);
 }
 
-std::optional<BlockRun::Path> BlockRun::take_next_path() {
+bool BlockRun::take_next_path() {
   std::vector<Path>& paths = top().paths;
-  const auto awake_part = [&](Path path) {
-    for_each_lane(resting_warps_, [&](size_t warp) { path.masks[warp] = 0; });
-    return path;
+  const auto take_awake_part = [&](const Path& path) {
+    current_.block = path.block;
+    std::memcpy(&current_.masks, &path.masks, sizeof(Masks));
+    for_each_lane(resting_warps_, [&](size_t warp) { current_.masks[warp] = 0; });
+    return &current_.masks;
   };
   // A lane may be waiting for another of its own warp. That one then goes on alone, as far as it
   // can.
   const bool parts = idle_turns_ >= turns_before_parting;
   Path* chosen = nullptr;
   for (Path& path : paths) {
-    if (path.is_at_barrier || (resting_warps_ != 0 && is_empty(awake_part(path).masks))) continue;
+    if (path.is_at_barrier || (resting_warps_ != 0 && is_empty(*take_awake_part(path)))) continue;
     if (parts && code_.blocks[path.block].needs_whole_warp) continue;
     if (chosen == nullptr || (path.block < chosen->block) != parts) chosen = &path;
   }
@@ -87,11 +98,16 @@ std::optional<BlockRun::Path> BlockRun::take_next_path() {
     idle_turns_ = 0;
     if (chosen == nullptr) return take_next_path();
   }
-  if (chosen == nullptr) return std::nullopt;
-  const Path taken = awake_part(*chosen);
-  for (uint32_t warp = 0; warp < warps_; ++warp) chosen->masks[warp] &= ~taken.masks[warp];
-  if (is_empty(chosen->masks)) paths.erase(paths.begin() + (chosen - paths.data()));
-  return taken;
+  if (chosen == nullptr) return false;
+  take_awake_part(*chosen);
+  if (resting_warps_ != 0) {
+    for (uint32_t warp = 0; warp < warps_; ++warp) chosen->masks[warp] &= ~current_.masks[warp];
+    if (!is_empty(chosen->masks)) return true;
+  }
+  // No two that can run are at one place, so their order does not matter.
+  if (chosen != &paths.back()) *chosen = paths.back();
+  paths.pop_back();
+  return true;
 }
 
 void BlockRun::run_operations(const std::vector<Operation>& operations, const Tile& tile,
@@ -127,7 +143,7 @@ void BlockRun::run_path(const Path& path) {
   const BlockCode& code = code_.blocks[path.block];
   const Operation* last = code.last ? &*code.last : nullptr;
   const bool is_conditional = last != nullptr && last->guard;
-  Masks truth{};
+  Masks& truth = truth_;
   for (uint32_t first = 0, end = 0; first < warps_ && (is_conditional || !code.operations.empty());
        first = std::max(end, first + 1)) {
     bool is_whole = true;
@@ -145,12 +161,15 @@ void BlockRun::run_path(const Path& path) {
   const uint32_t next = program_.blocks[path.block].next;
   if (last == nullptr) return go(next, path.masks);
   if (!is_conditional) return leave(path.block, path.masks);
-  Masks others{};
-  for (uint32_t warp = 0; warp < warps_; ++warp) {
-    truth[warp] = path.masks[warp] & (last->is_guard_negated ? ~truth[warp] : truth[warp]);
-    others[warp] = path.masks[warp] & ~truth[warp];
+  const LaneMask flip = last->is_guard_negated ? all_lanes : 0;
+  Masks others;
+#pragma GCC ivdep
+  for (uint32_t warp = 0; warp < most_warps; ++warp) {
+    others[warp] = path.masks[warp] & ~(truth[warp] ^ flip);
+    truth[warp] = path.masks[warp] ^ others[warp];
   }
   go(next, others);
+  if (last->instruction->op == Op::bra) return go(program_.blocks[path.block].targets[0], truth);
   if (!is_empty(truth)) leave(path.block, truth);
 }
 
@@ -169,6 +188,8 @@ void BlockRun::leave(uint32_t block, const Masks& taken) {
            one);
       });
     case Op::bar:
+      // With every thread here, a plain barrier has nothing to wait for.
+      if (last.inputs.size() == 1 && depth_ == 1 && is_everyone(taken)) return go(code.next, taken);
       if (!instruction.has(Modifier::arrive)) return go(block, taken, true);
       arrived_warps_[barrier_operand({block, true, taken}, 0) % arrived_warps_.size()] +=
           most_warps - static_cast<uint64_t>(std::ranges::count(taken, 0U));
@@ -178,15 +199,22 @@ void BlockRun::leave(uint32_t block, const Masks& taken) {
     case Op::trap: throw state_.fault(instruction, "traps");
     default: break;
   }
-  for (uint32_t warp = 0; warp < warps_; ++warp) {
-    if (instruction.op == Op::ret && depth_ > 1)
-      top().returned[warp] |= taken[warp];
-    else
-      top().live[warp] &= ~taken[warp];
+  const LaneMask returns = instruction.op == Op::ret && depth_ > 1 ? all_lanes : 0;
+  Frame& frame = top();
+#pragma GCC ivdep
+  for (uint32_t warp = 0; warp < most_warps; ++warp) {
+    frame.returned[warp] |= taken[warp] & returns;
+    frame.live[warp] &= ~taken[warp] | returns;
   }
 }
 
 BlockRun::Status BlockRun::advance() {
+  Status status = Status::running;
+  Versions<advance_of>::best()(*this, status);
+  return status;
+}
+
+BlockRun::Status BlockRun::take_turn() {
   for (int step = 0; step < steps_per_turn; ++step) {
     if (depth_ == 0) return Status::finished;
     if (!top().waiting_calls.empty()) {
@@ -195,8 +223,8 @@ BlockRun::Status BlockRun::advance() {
       call(*operation, masks);
     } else if (top().paths.empty()) {
       pop_frame();
-    } else if (const std::optional<Path> path = take_next_path()) {
-      run_path(*path);
+    } else if (take_next_path()) {
+      run_path(current_);
     } else if (const bool polls = !std::ranges::all_of(top().paths, &Path::is_at_barrier);
                !open_barrier(polls)) {
       resting_warps_ = 0;

@@ -1,5 +1,6 @@
 // BlockRun's calls and returns. All the threads that reach a call make it together.
 #include "model/execute/block_run.hpp"
+#include "model/execute/vectors.hpp"
 #include "model/support/math.hpp"
 
 namespace wavecast::internal::execution {
@@ -9,14 +10,19 @@ constexpr size_t deepest_call = 256;  // A judgement, which bounds memory.
 
 }  // namespace
 
-void BlockRun::fill(Frame& frame, const Place& place,
-                    const std::function<uint64_t(size_t)>& value_of) {
+void BlockRun::fill(Frame& frame, const Place& place, const auto& value_of_thread) {
   const Tile tile = whole_block(frame, present_);
-  const bool is_uniform = place.warp_stride == 0;
-  const uint64_t first = value_of(0);
-  for (uint32_t warp = 0; warp < (is_uniform ? 1 : warps_); ++warp) {
+  if (place.warp_stride == 0) {
+    const uint64_t value = value_of_thread(0);
+    if (place.lane_bytes == sizeof value)
+      std::ranges::fill(Row<uint64_t>::at(tile.at(place)).lanes, value);
+    else
+      std::ranges::fill(Row<uint32_t>::at(tile.at(place)).lanes, static_cast<uint32_t>(value));
+    return;
+  }
+  for (uint32_t warp = 0; warp < warps_; ++warp) {
     for (size_t lane = 0; lane < warp_lanes; ++lane)
-      tile.write(place, warp, lane, is_uniform ? first : value_of(tile.thread(warp, lane)));
+      tile.write(place, warp, lane, value_of_thread(tile.thread(warp, lane)));
   }
 }
 
@@ -30,6 +36,7 @@ void BlockRun::push_frame(uint32_t function, const Masks& masks, const Operation
        base + program_.functions[function].frame_bytes > state_.window(Space::local).bytes))
     throw state_.fault(*call->instruction, "runs out of stack");
   if (depth_++ == frames_.size()) frames_.emplace_back();
+  top_ = &frames_[depth_ - 1];
   Frame& frame = top();
   const FunctionCode& code = code_.functions[function];
   const bool is_new = std::exchange(frame.function, function) != function;
@@ -81,6 +88,7 @@ const Place* BlockRun::place_in_call(const Operation& operation, const std::vect
 void BlockRun::pop_frame() {
   Frame& callee = top();
   if (--depth_ == 0) return;
+  top_ = &frames_[depth_ - 1];
   const Operation& operation = *callee.call;
   const std::vector<Slot>& wanted = program_.calls[operation.instruction->call].results;
   const std::vector<Slot>& given = program_.functions[callee.function].results;

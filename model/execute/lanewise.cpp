@@ -1,6 +1,9 @@
 // The commonest arithmetic, as loops that a compiler can vectorise. They also run on idle lanes, so
 // no value may make them trap. Subnormals are kept even where the PTX allows them to be flushed.
 #include <cmath>
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
 
 #include "model/execute/vectors.hpp"
 #include "model/trace/compute/float_format.hpp"
@@ -75,8 +78,14 @@ Form real_form(const Instruction& instruction) {
     case Op::rsqrt:
       return lanes([](Real a) { return static_cast<Real>(1 / std::sqrt(double{a})); });
     case Op::copysign: return lanes([](Real a, Real b) { return std::copysign(b, a); });
-    case Op::min: return lanes([](Real a, Real b) { return b < a || std::isnan(a) ? b : a; });
-    case Op::max: return lanes([](Real a, Real b) { return b > a || std::isnan(a) ? b : a; });
+    case Op::min:
+      return lanes([](Real a, Real b) {
+        return b < a || std::isnan(a) || (b == a && std::signbit(b)) ? b : a;
+      });
+    case Op::max:
+      return lanes([](Real a, Real b) {
+        return b > a || std::isnan(a) || (b == a && std::signbit(a)) ? b : a;
+      });
     default: return {};
   }
 }
@@ -224,6 +233,16 @@ Form integer_form(const Instruction& instruction) {
 // half.
 template <class Value, u32 SpareBits = 0>
 Form comparison_form(const Instruction& instruction) {
+  if constexpr (std::is_integral_v<Value> && sizeof(Value) == 4 && SpareBits == 0) {
+    switch (instruction.relation & (less | equal | greater)) {
+      case less: return lanes([](Value a, Value b) -> u32 { return a < b; });
+      case greater: return lanes([](Value a, Value b) -> u32 { return a > b; });
+      case equal | greater: return lanes([](Value a, Value b) -> u32 { return a >= b; });
+      case equal: return lanes([](u32 a, u32 b) -> u32 { return a == b; });
+      case less | greater: return lanes([](u32 a, u32 b) -> u32 { return a != b; });
+      default: break;
+    }
+  }
   return lanes(
       [](Value a, Value b, Immediate wanted) -> u32 {
         if constexpr (SpareBits > 0) {
@@ -336,6 +355,36 @@ void test_lanes(const Place& predicate, const Tile& tile, LaneMask* where) {
   }
 }
 
+#ifdef __x86_64__
+// A compiler does not find the instructions that gather a bit from each lane.
+[[gnu::target("avx2")]] void test_lanes_by_signs(const Place& predicate, const Tile& tile,
+                                                 LaneMask* where) {
+  const std::byte* row = tile.at(predicate);
+  const size_t stride = predicate.warp_stride;
+  for (const LaneMask* end = where + tile.warps; where != end; ++where, row += stride) {
+    LaneMask mask = 0;
+    for (size_t lane = 0; lane < warp_lanes; lane += 8) {
+      const __m256i truth =
+          _mm256_loadu_si256(reinterpret_cast<const __m256i*>(row + lane * sizeof(u32)));
+      mask |= static_cast<LaneMask>(
+                  _mm256_movemask_ps(_mm256_castsi256_ps(_mm256_slli_epi32(truth, 31))))
+              << lane;
+    }
+    *where = mask;
+  }
+}
+
+[[gnu::target("avx512f")]] void test_lanes_by_masks(const Place& predicate, const Tile& tile,
+                                                    LaneMask* where) {
+  const std::byte* row = tile.at(predicate);
+  const size_t stride = predicate.warp_stride;
+  const __m512i one = _mm512_set1_epi32(1);
+  for (const LaneMask* end = where + tile.warps; where != end; ++where, row += stride)
+    *where = _mm512_test_epi32_mask(_mm512_loadu_si512(row), one) |
+             LaneMask{_mm512_test_epi32_mask(_mm512_loadu_si512(row + sizeof one), one)} << 16;
+}
+#endif
+
 }  // namespace
 
 Form lanewise_form(const Instruction& instruction) {
@@ -356,6 +405,12 @@ Handler merging_handler(uint16_t lane_bytes) {
                                    : Versions<merge_lanes<u32>>::best();
 }
 
-LaneTest lane_test() { return Versions<test_lanes>::best(); }
+LaneTest lane_test() {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx512f")) return test_lanes_by_masks;
+  if (__builtin_cpu_supports("avx2")) return test_lanes_by_signs;
+#endif
+  return test_lanes;
+}
 
 }  // namespace wavecast::internal::execution

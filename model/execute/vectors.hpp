@@ -22,6 +22,13 @@ inline constexpr Row<uint32_t> lane_bits = [] {
   return bits;
 }();
 
+template <class Bits>
+Bits any_bits(const Row<Bits>& row) {
+  Bits all = 0;
+  for (size_t lane = 0; lane < warp_lanes; ++lane) all |= row[lane];
+  return all;
+}
+
 template <auto Body>
 struct Versions;
 

@@ -12,8 +12,8 @@ namespace {
 constexpr size_t many_steps = 5000;
 // Running all the steps at once means following every block, so a long workload is judged by a
 // sample.
-constexpr size_t sampled_stretches = 8, stretch_steps = 32;
-constexpr size_t most_unsampled_steps = 1000;
+constexpr size_t sampled_stretches = 3, stretch_steps = 20;
+constexpr size_t most_unsampled_steps = 200;
 // Advice must save this share of the makespan, or it is not worth a change.
 constexpr double least_workload_gain = 0.03;
 // Later advice replaces earlier advice only if it leaves less than this share of its makespan.

@@ -91,7 +91,35 @@ TEST_F(Record, ACooperativeLaunchPassesItsGridBarrier) {
 }
 
 TEST_F(Record, TheHostSeesManagedAndMappedMemoryWithoutACopy) {
-  EXPECT_EQ(number_of(record_rightly("shared", 2)["launches_run"]), 2);
+  const Report report = record("shared");
+  EXPECT_TRUE(report.passed);
+  EXPECT_EQ(number_of(report.data["launches_run"]), 2);
+  EXPECT_TRUE(contains(join(report.warnings, "\n"), "managed memory"));
+}
+
+TEST_F(Record, AKernelThatWorksOnTheHostsMemoryGetsNoTime) {
+  EXPECT_TRUE(record("in place").passed);
+  const Report report = run_simulate({run + "/workload.toml", {"h100-sxm"}});
+  EXPECT_TRUE(report.data["kernel_time_us"].is_null());
+  EXPECT_TRUE(contains(join(report.warnings, "\n"), "4 MiB of the host's memory"));
+}
+
+TEST_F(Record, ALoopIsCutShortOnlyOnceItsRoundsChangeNothing) {
+  EXPECT_EQ(number_of(record_rightly("timing", 120)["launches_run"]), 2 + 20);
+}
+
+TEST_F(Record, AWriteThroughANullPointerFailsAsOnAGpu) {
+  const Report report = record("null");
+  EXPECT_FALSE(report.passed);
+  EXPECT_TRUE(contains(join(report.warnings, "\n"), "outside the GPU's memory"));
+}
+
+TEST_F(Record, OnThisGpuItFindsTheSameLaunchesAndTheirTimes) {
+  SKIP_WITHOUT_GPU();
+  const Report report = run_record({{built->path("program"), "converge"}, run});
+  EXPECT_TRUE(report.passed);
+  EXPECT_GT(number_of(report.data["measured_kernel_time_us"]), 11);
+  EXPECT_EQ(simulated_launches(run), 11);
 }
 
 TEST_F(Record, TheProgramFindsTheNamedGpuAndItsLimits) {
@@ -128,6 +156,8 @@ TEST_F(Record, ResultsBeyondTheBudgetAreSaidToBeMissing) {
   EXPECT_EQ(number_of(report.data["launches_run"]), 0);
   EXPECT_EQ(json_line(report.data["results_computed"]), "false");
   EXPECT_TRUE(contains(join(report.warnings, "\n"), "--budget"));
+  const Report later = run_simulate({run + "/workload.toml", {"h100-sxm"}});
+  EXPECT_TRUE(contains(join(later.warnings, "\n"), "--budget"));
 }
 
 TEST_F(Record, ARecordingCanBeMoved) {
@@ -175,6 +205,18 @@ TEST_F(Record, AStaticallyLinkedProgramIsToldTheFlag) {
                        }),
                        "-cudart shared"));
   EXPECT_FALSE(std::filesystem::exists(run));
+}
+
+TEST_F(Record, AKernelBesideOneThatCallsAnotherModuleIsPredicted) {
+  const std::string own = folder.write("own.cu", R"(
+      __device__ int twice(int);
+      __global__ void calls(int* x) { *x = twice(*x); }
+      __global__ void plain(int* x) { *x = 1; }
+      int main() { int* x; cudaMalloc(&x, 4); plain<<<1, 1>>>(x); })");
+  const std::string other =
+      folder.write("other.cu", "__device__ int twice(int x) { return 2 * x; }");
+  EXPECT_TRUE(run_record({{own, other}, run, {"h100-sxm"}, {}, {"-rdc=true"}}).passed);
+  EXPECT_EQ(simulated_launches(run), 1);
 }
 
 TEST(RecordOptions, AFolderThatHasFilesIsLeftAlone) {

@@ -189,6 +189,24 @@ void ask_about_device(int* values) {
   check_line(values, 1, 1);
 }
 
+// The first loop's rounds all end alike, and the second's never do.
+void repeat_for_timing(int* values) {
+  for (int i = 0; i < 100; ++i) {
+    CUDA(cudaMemset(values, 0, (count - 1) * sizeof(int)));
+    add<<<blocks, threads>>>(count - 1, count - 1, values);
+  }
+  check_line(values, count - 1, 0);
+  for (int i = 0; i < 20; ++i) add<<<blocks, threads>>>(count, 1, values);
+  check_line(values, count + 19, 0);
+}
+
+void work_on_host_memory() {
+  constexpr int many = 1 << 20;
+  int* pinned;
+  CUDA(cudaHostAlloc(&pinned, many * sizeof(int), cudaHostAllocMapped));
+  add<<<many / threads, threads>>>(many, 7, pinned);
+}
+
 void crash(int* values) {
   for (int i = 0; i < 3; ++i) add<<<blocks, threads>>>(count, 1, values);
   CUDA(cudaDeviceSynchronize());
@@ -210,6 +228,9 @@ int main(int, char** words) {
   if (scene == "shared") share_with_host();
   if (scene == "device") ask_about_device(values);
   if (scene == "crash") crash(values);
+  if (scene == "timing") repeat_for_timing(values);
+  if (scene == "in place") work_on_host_memory();
+  if (scene == "null") add<<<blocks, threads>>>(count, 1, nullptr);
   if (scene == "print") greet<<<1, 2>>>(42);
   if (scene == "library") {
     void* handle = nullptr;

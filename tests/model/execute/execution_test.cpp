@@ -116,9 +116,9 @@ TEST(Interpreter, InAFullRunEachInstructionGivesWhatAnH100Gave) {
   Exercise exercise = instruction_exercise();
   exercise.outputs = [all = exercise.outputs](const std::vector<std::string>& buffers) {
     std::vector<Output> outputs = all(buffers);
-    // A full run keeps subnormals, takes the two zeros as equal in a minimum, and may miss the last
+    // A full run keeps subnormals, and may miss the last
     // bit or a zero's sign in a fused product that is rounded down.
-    const std::regex inexact(R"(^f .*\.ftz\.f32|^[fd] min\.f\d+ |^f fma\.rm)");
+    const std::regex inexact(R"(^f .*\.ftz\.f32|^f fma\.rm)");
     std::erase_if(outputs, [&](const Output& one) { return std::regex_search(one.name, inexact); });
     EXPECT_GT(outputs.size(), 100);
     return outputs;

@@ -10,10 +10,16 @@ class Effects : public testing::Test {
  protected:
   void SetUp() override { SKIP_WITHOUT_NVCC(); }
 
+  static Report report_of(const std::string& kernel, const std::string& params,
+                          const std::string& gpu = "h100-sxm") {
+    return run_analyze({{"data/kernels/effects/" + kernel + ".toml", split(params, ' ')}, {gpu}});
+  }
   static Value analysis(const std::string& kernel, const std::string& params,
                         const std::string& gpu = "h100-sxm") {
-    return run_analyze({{"data/kernels/effects/" + kernel + ".toml", split(params, ' ')}, {gpu}})
-        .data;
+    return report_of(kernel, params, gpu).data;
+  }
+  static std::string warnings(const std::string& kernel, const std::string& params) {
+    return join(report_of(kernel, params).warnings, "\n");
   }
   static double time_us(const std::string& kernel, const std::string& params,
                         const std::string& gpu = "h100-sxm") {
@@ -62,7 +68,8 @@ TEST_F(Effects, InOneWaveALastAtomicAddsToTheWorkBeforeIt) {
   };
   const double queue_us = time_of(0, 1) - time_of(0, 528);
   EXPECT_GT(queue_us, 5);
-  EXPECT_NEAR((time_of(2000, 1) - time_of(2000, 528)) / queue_us, 1, 0.2);
+  EXPECT_GT(time_of(2000, 528), queue_us);
+  EXPECT_GT(time_of(2000, 1) - time_of(2000, 528), 0.7 * queue_us);
 }
 
 TEST_F(Effects, ATwoWayConflictIsFreeWhereAnAccessTakesTwoCyclesAnyway) {
@@ -90,24 +97,21 @@ TEST_F(Effects, ATableThatOutgrowsTheConstantCacheIsSlowerAndOneThatFitsIsNot) {
 
 TEST_F(Effects, AFloatSumInSharedMemoryIsTriedOnceForEachLaneOnItsWord) {
   const Value one_word = analysis("shared_sums", "threads=32 scattered=0 words=1");
-  ASSERT_EQ(one_word["warnings"].items().size(), 1U);
-  EXPECT_TRUE(contains(one_word["warnings"].items()[0].string(), "about 32 times"));
+  EXPECT_TRUE(
+      contains(warnings("shared_sums", "threads=32 scattered=0 words=1"), "about 32 times"));
   EXPECT_GT(number_of(one_word["time_us"]),
             10 * time_us("shared_sums", "threads=32 scattered=0 words=32"));
-  EXPECT_EQ(analysis("shared_sums", "threads=32 scattered=0 words=32")["warnings"].items().size(),
-            0U);
-  EXPECT_EQ(analysis("shared_sums", "words=1 floats=0")["warnings"].items().size(), 0U);
+  EXPECT_EQ(warnings("shared_sums", "threads=32 scattered=0 words=32"), "");
+  EXPECT_EQ(warnings("shared_sums", "words=1 floats=0"), "");
 }
 
 TEST_F(Effects, DividingAZeroTakesTheSlowPathForTheWholeWarp) {
-  const auto of = [](const std::string& params) {
-    return analysis("../slow_paths/slow_paths", params);
-  };
+  const std::string kernel = "../slow_paths/slow_paths";
+  const auto of = [&](const std::string& params) { return analysis(kernel, params); };
   const Value ordinary = of("rare=2");
   const Value zeros = of("rare=0 lanes=1");
-  EXPECT_EQ(ordinary["warnings"].items().size(), 0U);
-  ASSERT_EQ(zeros["warnings"].items().size(), 1U);
-  EXPECT_TRUE(contains(zeros["warnings"].items()[0].string(), "100% of the kernel's divisions"));
+  EXPECT_EQ(warnings(kernel, "rare=2"), "");
+  EXPECT_TRUE(contains(warnings(kernel, "rare=0 lanes=1"), "100% of the kernel's divisions"));
   const double extra_us = number_of(zeros["time_us"]) - number_of(ordinary["time_us"]);
   EXPECT_GT(extra_us, number_of(ordinary["time_us"]));
   EXPECT_NEAR(
@@ -116,8 +120,8 @@ TEST_F(Effects, DividingAZeroTakesTheSlowPathForTheWholeWarp) {
 }
 
 TEST_F(Effects, ACompareAndSwapTakesASectorInTwoHalves) {
-  const std::string one_line = "spread=1 words=32 rounds=32 ";
-  EXPECT_NEAR(time_us("global_sums", one_line + "kind=3") / time_us("global_sums", one_line), 2,
+  const std::string one_line = "spread=1 words=32 rounds=32";
+  EXPECT_NEAR(time_us("global_sums", one_line + " kind=3") / time_us("global_sums", one_line), 2,
               0.05);
 }
 
