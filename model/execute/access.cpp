@@ -6,6 +6,8 @@
 namespace wavecast::internal::execution {
 namespace {
 
+constexpr size_t line_bytes = 64;  // Of the CPU's caches.
+
 using Pointers = Row<uintptr_t>;
 
 std::byte* pointer_at(uintptr_t bits) { return std::bit_cast<std::byte*>(bits); }
@@ -142,8 +144,14 @@ bool move_tile_as(const Operation& operation, const Tile& tile, const Dense& den
         gaps[lane] |= (row(warp)[lane] - first) ^ static_cast<Address>(lane * Bytes);
     }
     if (((ends & illegal_bits) | any_bits(gaps)) == 0) {
-      for (uint32_t warp = 0; warp < warps; ++warp)
-        dense(warp, base + static_cast<Address>(row(warp)[0] + shift));
+      for (uint32_t warp = 0; warp < warps; ++warp) {
+        std::byte* const first = base + static_cast<Address>(row(warp)[0] + shift);
+        // A later block or round is likely to go on from here.
+        for (size_t line = 0; line < warp_lanes * Bytes && space == Space::global;
+             line += line_bytes)
+          __builtin_prefetch(first + 2 * warp_lanes * Bytes + line);
+        dense(warp, first);
+      }
       return true;
     }
   }

@@ -230,8 +230,22 @@ class FunctionBuilder {
     }
   }
 
+  // A register that only ever holds a thread's index shares the index's place.
+  bool shares_place(const Instruction& instruction) {
+    if (instruction.op != Op::mov || instruction.guard || instruction.inputs.size() != 1 ||
+        instruction.results.size() != 1 || instruction.input(0).bank != Operand::Bank::special ||
+        !differs_by_thread(static_cast<Special>(instruction.input(0).index)))
+      return false;
+    const uint32_t result = instruction.results[0].index;
+    if (lives_[result].writes > 1 || lives_[result].kind) return false;
+    lives_[result].kind = Kind::lasting;
+    code_.registers[result] = place_of(instruction.input(0), width_of(result));
+    return true;
+  }
+
   void add(uint32_t index) {
     const Instruction& instruction = program_.code[index];
+    if (shares_place(instruction)) return;
     const Form form = form_of(instruction);
     const std::optional<Kind> uniform = uniformity(instruction);
     Operation operation = {.run = form.run,
