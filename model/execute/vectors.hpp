@@ -35,11 +35,13 @@ struct Versions;
 template <class... Parameters, void (*Body)(Parameters...)>
 struct Versions<Body> {
 #ifdef __x86_64__
-  [[gnu::target("avx512f,avx512bw,avx512dq,avx512vl,fma,bmi2"), gnu::flatten]] static void
+  [[gnu::target("avx512f,avx512bw,avx512dq,avx512vl,fma,bmi,bmi2,popcnt"),
+    gnu::flatten]] static void
   with_avx512(Parameters... arguments) {
     Body(arguments...);
   }
-  [[gnu::target("avx2,fma,bmi2"), gnu::flatten]] static void with_avx2(Parameters... arguments) {
+  [[gnu::target("avx2,fma,bmi,bmi2,popcnt"), gnu::flatten]] static void with_avx2(
+      Parameters... arguments) {
     Body(arguments...);
   }
 #endif

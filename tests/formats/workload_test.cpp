@@ -159,9 +159,10 @@ std::vector<ListedStep> random_steps(uint32_t seed) {
                   .direction = static_cast<Direction>(body() % 3)};
         step.stream = std::array{"default", "1", "2"}[body() % 3];
         if (kind == 1) step = {.kind = StepKind::wait, .name = "wait"};
-        // The format can only wait for a step's latest round.
         const auto awaited = latest.find(std::array{"a", "b", "copy", "", "", ""}[body() % 6]);
         if (awaited != latest.end()) step.after = {awaited->second};
+        if (!steps.empty() && below(30) == 0)
+          step.after = {below(static_cast<uint32_t>(steps.size()))};
         latest[step.name] = static_cast<uint32_t>(steps.size());
         steps.push_back(step);
       }

@@ -1,6 +1,7 @@
 #include "text/expression.hpp"
 
 #include "tests/support/fixtures.hpp"
+#include "text/lines.hpp"
 #include "text/value_list.hpp"
 
 namespace wavecast::internal {
@@ -43,6 +44,12 @@ TEST(Shapes, ReadInEachSpelling) {
   for (const char* shape : {"0", "-1", "1.5", "1x2x3x4", "32x", "99999999999999999999"}) {
     EXPECT_NE(error_of([&] { parse_shape(shape, "block"); }), "no error") << shape;
   }
+}
+
+TEST(Excerpts, EndBetweenLetters) {
+  EXPECT_EQ(start_of("aµs", 2), "a");
+  EXPECT_EQ(start_of("aµs", 3), "aµ");
+  EXPECT_EQ(start_of("aµs", 9), "aµs");
 }
 
 TEST(ValueLists, IncludeTheirUpperEnd) {

@@ -85,6 +85,7 @@ class StepWriter {
         reaches.back() = std::max<size_t>(reaches.back(), i - other);
       }
     }
+    set_apart_earlier_rounds(shapes);
     items = folded(std::move(items), shapes, reaches);
     // Loops that are just the same may repeat in their turn.
     shapes.clear();
@@ -98,13 +99,26 @@ class StepWriter {
   }
 
  private:
+  // `after` cannot name a round that a later one has followed, so such a step joins no loop.
+  void set_apart_earlier_rounds(std::vector<std::string>& shapes) {
+    std::unordered_map<std::string_view, uint32_t> latest;
+    for (uint32_t i = 0; i < steps_.size(); ++i) {
+      for (const uint32_t other : steps_[i].after) {
+        if (latest.at(shapes[other]) != other) apart_.insert(other);
+      }
+      latest[shapes[i]] = i;
+    }
+    for (const uint32_t step : apart_) shapes[step] += text(" #{}", step);
+  }
+
   std::string exact_shape_of(const Item& item, size_t rounds) const {
     std::string shape = text("{}(", item.rounds);
     for (const Item& inner : item.body) shape += exact_shape_of(inner, item.rounds);
     if (item.instances.empty()) return shape + ")";
     const ListedStep& first = steps_[item.instances.front()];
-    return first.after.empty() ? first.name + join(own_entries(item, rounds), ",") + ";"
-                               : std::to_string(item.instances.front());
+    return first.after.empty() && !apart_.contains(item.instances.front())
+               ? first.name + join(own_entries(item, rounds), ",") + ";"
+               : std::to_string(item.instances.front());
   }
 
   void give_names(Item& item) {
@@ -202,6 +216,7 @@ class StepWriter {
   const std::vector<ListedStep>& steps_;
   std::vector<const Item*> items_of_;  // By step.
   std::map<std::string, size_t> name_uses_;
+  std::unordered_set<uint32_t> apart_;
 };
 
 }  // namespace
