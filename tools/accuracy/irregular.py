@@ -13,7 +13,7 @@ PROBES = "data/kernels/ordering/times-h100-sxm.csv"
 MARGIN = 1.25
 # A range wider than this is of little use.
 WIDEST = 3
-LEAST_USEFUL_SHARE = 0.85
+LEAST_USEFUL_SHARE = 0.8
 
 
 @dataclass(frozen=True)
