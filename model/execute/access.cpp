@@ -202,7 +202,7 @@ bool load_tile(const Operation& operation, const Tile& tile) {
     };
     if (operation.keeps_idle_lanes && tile.masks[warp] != all_lanes)
       return for_each_lane(tile.masks[warp], load);
-#pragma GCC ivdep
+    WAVECAST_INDEPENDENT_ROUNDS
     for (size_t lane = 0; lane < warp_lanes; ++lane) load(lane);
   };
   return move_tile<sizeof(Element)>(operation, tile, dense, single);
@@ -223,7 +223,7 @@ bool store_tile(const Operation& operation, const Tile& tile) {
       own(lane, to + lane * sizeof(Element));
     };
     if (tile.masks[warp] != all_lanes) return for_each_lane(tile.masks[warp], store);
-#pragma GCC ivdep
+    WAVECAST_INDEPENDENT_ROUNDS
     for (size_t lane = 0; lane < warp_lanes; ++lane) store(lane);
   };
   return move_tile<sizeof(Element)>(operation, tile, dense, single);

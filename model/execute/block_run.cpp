@@ -70,7 +70,7 @@ void BlockRun::go(uint32_t block, const Masks& masks, bool is_at_barrier) {
   if (block == none || is_empty(masks)) return;
   for (Path& path : top().paths) {
     if (path.block != block || path.is_at_barrier || is_at_barrier) continue;
-#pragma GCC ivdep
+    WAVECAST_INDEPENDENT_ROUNDS
     for (uint32_t warp = 0; warp < most_warps; ++warp) path.masks[warp] |= masks[warp];
     return;
   }
@@ -163,7 +163,7 @@ void BlockRun::run_path(const Path& path) {
   if (!is_conditional) return leave(path.block, path.masks);
   const LaneMask flip = last->is_guard_negated ? all_lanes : 0;
   Masks others;
-#pragma GCC ivdep
+  WAVECAST_INDEPENDENT_ROUNDS
   for (uint32_t warp = 0; warp < most_warps; ++warp) {
     others[warp] = path.masks[warp] & ~(truth[warp] ^ flip);
     truth[warp] = path.masks[warp] ^ others[warp];
@@ -201,7 +201,7 @@ void BlockRun::leave(uint32_t block, const Masks& taken) {
   }
   const LaneMask returns = instruction.op == Op::ret && depth_ > 1 ? all_lanes : 0;
   Frame& frame = top();
-#pragma GCC ivdep
+  WAVECAST_INDEPENDENT_ROUNDS
   for (uint32_t warp = 0; warp < most_warps; ++warp) {
     frame.returned[warp] |= taken[warp] & returns;
     frame.live[warp] &= ~taken[warp] | returns;

@@ -38,7 +38,7 @@ void map_lanes(const Operation& operation, const Tile& tile) {
   for (uint32_t left = tile.warps; left > 0; --left, to += stride) {
     [&]<size_t... Index>(std::index_sequence<Index...>) {
       // A result is in the very place of an input, or apart from it.
-#pragma GCC ivdep
+      WAVECAST_INDEPENDENT_ROUNDS
       for (size_t lane = 0; lane < warp_lanes; ++lane)
         Row<Result>::at(to)[lane] = Function{}(operand<Inputs>(rows[Index], lane, operation)...);
       ((rows[Index] += places[Index].warp_stride), ...);
@@ -337,7 +337,7 @@ void merge_lanes(const Operation& operation, const Tile& tile) {
     const Row<Bits>& from = Row<Bits>::at(tile.at(operation.first_inputs[0], warp));
     Row<Bits>& to = Row<Bits>::at(tile.at(operation.result, warp));
     const LaneMask mask = tile.masks[warp];
-#pragma GCC ivdep
+    WAVECAST_INDEPENDENT_ROUNDS
     for (size_t lane = 0; lane < warp_lanes; ++lane) {
       const Bits changes = (mask & lane_bits[lane]) != 0 ? ~Bits{0} : 0;
       to[lane] ^= (to[lane] ^ from[lane]) & changes;

@@ -3,6 +3,13 @@
 
 #include "model/execute/operation.hpp"
 
+// Tells the compiler that no round of the next loop reads what another writes.
+#ifdef __clang__
+#define WAVECAST_INDEPENDENT_ROUNDS _Pragma("clang loop vectorize(assume_safety)")
+#else
+#define WAVECAST_INDEPENDENT_ROUNDS _Pragma("GCC ivdep")
+#endif
+
 namespace wavecast::internal::execution {
 
 // Registers are raw bytes, which operations see as lanes of any type.

@@ -100,7 +100,7 @@ class TextBuilder {
       if (own.holds_pointers) keys += ", holds_pointers = true";
     } else {
       keys += text("count = {}",
-                   number(name + "_count", static_cast<Number>(own.buffer->bytes / size_of(type))));
+                   number(name + "_count", static_cast<Number>(own.buffer->bytes) / size_of(type)));
       if (own.use.reads)
         keys +=
             is_integer(type) ? ", fill = \"uniform\", min = 1, max = 100" : ", fill = \"uniform\"";
@@ -131,7 +131,7 @@ class TextBuilder {
                   view_of(*reference.texture));
     return text("{{ {}{}{} }}", keys, offset_mark,
                 number(name + "_offset",
-                       static_cast<Number>(reference.offset_bytes / size_of(type_of(index)))));
+                       static_cast<Number>(reference.offset_bytes) / size_of(type_of(index))));
   }
 
   std::string scalar(uint64_t at, const trace::ParameterLoad& load, const std::string& name) {

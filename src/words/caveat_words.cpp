@@ -85,6 +85,28 @@ std::string withheld_words(const Caveat& caveat) {
   }
 }
 
+std::string estimated_code_words(const Caveat& caveat) {
+  switch (caveat.kind) {
+    case Kind::no_machine_code:
+      return "There is no machine code to read, so instructions are estimated from the PTX. The "
+             "time's range is wider for it.";
+    case Kind::no_opcode_table:
+      return text(
+          "wavecast has no opcode table for {}, so instructions are estimated from the PTX. The "
+          "time's range is wider for it.",
+          caveat.subject);
+    case Kind::counts_disagree:
+      return text(
+          "The machine code, as decoded, runs {}× as many {} as the PTX does, so instructions are "
+          "estimated from the PTX instead. The time's range is wider for it.",
+          amount_words(caveat.amount), caveat.subject);
+    case Kind::no_flow:
+      return "The linear program that counts the machine code did not converge, so instructions "
+             "are estimated from the PTX instead. The time's range is wider for it.";
+    default: return {};
+  }
+}
+
 std::string caveat_words(const Caveat& caveat) {
   switch (caveat.kind) {
     case Kind::not_modelled:
@@ -164,21 +186,9 @@ std::string caveat_words(const Caveat& caveat) {
           "had claimed anything there. The real time may be several times shorter or longer.",
           caveat.subject);
     case Kind::no_machine_code:
-      return "There is no machine code to read, so instructions are estimated from the PTX. The "
-             "time's range is wider for it.";
     case Kind::no_opcode_table:
-      return text(
-          "wavecast has no opcode table for {}, so instructions are estimated from the PTX. The "
-          "time's range is wider for it.",
-          caveat.subject);
     case Kind::counts_disagree:
-      return text(
-          "The machine code, as decoded, runs {}× as many {} as the PTX does, so instructions are "
-          "estimated from the PTX instead. The time's range is wider for it.",
-          amount_words(caveat.amount), caveat.subject);
-    case Kind::no_flow:
-      return "The linear program that counts the machine code did not converge, so instructions "
-             "are estimated from the PTX instead. The time's range is wider for it.";
+    case Kind::no_flow: return estimated_code_words(caveat);
     case Kind::idle_on_defaults: return idle_words(caveat);
     case Kind::idle_threads:
       return "Nearly all blocks end at once, without touching memory. Check that the arguments "

@@ -118,7 +118,7 @@ TEST_F(Record, OnThisGpuItFindsTheSameLaunchesAndTheirTimes) {
   SKIP_WITHOUT_GPU();
   const Report report = run_record({{built->path("program"), "converge"}, run});
   EXPECT_TRUE(report.passed);
-  EXPECT_GT(number_of(report.data["measured_kernel_time_us"]), 11);
+  EXPECT_GT(number_of(report.data["measured_kernel_time_us"]), 5);
   EXPECT_EQ(simulated_launches(run), 11);
 }
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <ranges>
 
 #include "model/trace/compute/fragment.hpp"
 
@@ -219,7 +218,9 @@ class ConstraintFinder {
                            instruction.type().bits == 64 || !instruction.is_computation() ||
                            instruction.op_class() == OpClass::matrix;
       if (expands || by_opcode.empty()) continue;
-      candidates.push_back(std::ranges::max(by_opcode | std::views::values, {}, sum_of));
+      candidates.push_back(std::ranges::max_element(by_opcode, {}, [&](const auto& entry) {
+                             return sum_of(entry.second);
+                           })->second);
     }
     std::ranges::stable_sort(candidates, std::greater(), sum_of);
     if (!candidates.empty())
