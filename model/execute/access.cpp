@@ -25,6 +25,26 @@ Reach reach_of(const Operation& operation) {
           instruction.space, operation.immediate};
 }
 
+// The memory that an address lies in. Adding `shift` to an address gives its offset there, in which
+// `illegal_bits` show that it is outside or misaligned.
+template <class Address>
+struct Aperture {
+  Space space;
+  const Window& window;
+  Address shift;
+  Address illegal_bits;
+};
+
+template <class Address>
+Aperture<Address> aperture_at(Address address, const Reach& reach, const BlockState& state) {
+  const bool is_generic = reach.space == Space::generic;
+  const Space space = is_generic ? space_at(address + reach.offset) : reach.space;
+  const Window& window = state.window(space);
+  return {space, window,
+          static_cast<Address>(reach.offset - window.start - (is_generic ? window_of(space) : 0)),
+          static_cast<Address>(~(window.bytes - 1) | (reach.bytes - 1))};
+}
+
 [[gnu::noinline]] void locate_each(const Operation& operation, const Reach& reach, const Tile& tile,
                                    uint32_t warp, Pointers& pointers) {
   for_each_lane(tile.masks[warp], [&](size_t lane) {
@@ -46,12 +66,7 @@ bool locate_as(const Operation& operation, const Reach& reach, const Tile& tile,
   const Row<Address>& addresses = Row<Address>::at(tile.at(reach.address, warp));
   const LaneMask mask = tile.masks[warp];
   const Address first = addresses[static_cast<size_t>(std::countr_zero(mask))];
-  const bool is_generic = reach.space == Space::generic;
-  const Space space = is_generic ? space_at(first + reach.offset) : reach.space;
-  const Window& window = tile.state.window(space);
-  const auto shift =
-      static_cast<Address>(reach.offset - window.start - (is_generic ? window_of(space) : 0));
-  const auto illegal_bits = static_cast<Address>(~(window.bytes - 1) | (reach.bytes - 1));
+  const auto [space, window, shift, illegal_bits] = aperture_at(first, reach, tile.state);
   const auto base = std::bit_cast<uintptr_t>(window.data);
   Address gaps = mask != all_lanes || window.thread_pitch != 0 ? 1 : 0;
   Address expected = first;
@@ -124,14 +139,10 @@ bool move_tile_as(const Operation& operation, const Tile& tile, const Dense& den
   const auto row = [&](uint32_t warp) -> const Row<Address>& {
     return *reinterpret_cast<const Row<Address>*>(rows + warp * stride);
   };
-  const bool is_generic = reach.space == Space::generic;
-  const Space space = is_generic ? space_at(row(0)[0] + reach.offset) : reach.space;
-  const Window& window = tile.state.window(space);
-  if (window.thread_pitch != 0 || window.bytes == 0) return false;
-  const auto shift =
-      static_cast<Address>(reach.offset - window.start - (is_generic ? window_of(space) : 0));
-  const auto illegal_bits = static_cast<Address>(~(window.bytes - 1) | (Bytes - 1));
-  std::byte* const base = window.data;
+  const Aperture<Address> aperture = aperture_at(row(0)[0], reach, tile.state);
+  if (aperture.window.thread_pitch != 0 || aperture.window.bytes == 0) return false;
+  const Address shift = aperture.shift;
+  std::byte* const base = aperture.window.data;
   // Idle lanes' addresses are usually worked out too, and then lie in line with the others.
   if (row(0)[1] - row(0)[0] == Bytes) {
     Row<Address> gaps{};
@@ -143,11 +154,11 @@ bool move_tile_as(const Operation& operation, const Tile& tile, const Dense& den
       for (size_t lane = 0; lane < warp_lanes; ++lane)
         gaps[lane] |= (row(warp)[lane] - first) ^ static_cast<Address>(lane * Bytes);
     }
-    if (((ends & illegal_bits) | any_bits(gaps)) == 0) {
+    if (((ends & aperture.illegal_bits) | any_bits(gaps)) == 0) {
       for (uint32_t warp = 0; warp < warps; ++warp) {
         std::byte* const first = base + static_cast<Address>(row(warp)[0] + shift);
         // A later block or round is likely to go on from here.
-        for (size_t line = 0; line < warp_lanes * Bytes && space == Space::global;
+        for (size_t line = 0; line < warp_lanes * Bytes && aperture.space == Space::global;
              line += line_bytes)
           __builtin_prefetch(first + 2 * warp_lanes * Bytes + line);
         dense(warp, first);
@@ -161,7 +172,7 @@ bool move_tile_as(const Operation& operation, const Tile& tile, const Dense& den
     for (size_t lane = 0; lane < warp_lanes; ++lane)
       offsets[lane] |= (row(warp)[lane] + shift) & (0 - (mask >> static_cast<Address>(lane) & 1));
   }
-  if ((any_bits(offsets) & illegal_bits) != 0) return false;
+  if ((any_bits(offsets) & aperture.illegal_bits) != 0) return false;
   for (uint32_t warp = 0; warp < warps; ++warp) {
     const Row<Address>& addresses = row(warp);
     const auto move = single(warp);
